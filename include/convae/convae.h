@@ -1,0 +1,16 @@
+/* libconvae: train and run convolutional networks and auto-encoders on the CPU. */
+#ifndef CONVAE_CONVAE_H
+#define CONVAE_CONVAE_H
+
+#include <convae/base.h>
+#include <convae/context.h>
+#include <convae/dataset.h>
+#include <convae/layer.h>
+#include <convae/model.h>
+#include <convae/network.h>
+#include <convae/picture.h>
+#include <convae/stack.h>
+#include <convae/tensor.h>
+#include <convae/trainer.h>
+
+#endif

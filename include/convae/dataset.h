@@ -1,0 +1,97 @@
+/* A data set is samples, with labels, targets or neither. base.h has the rules of all calls. */
+#ifndef CONVAE_DATASET_H
+#define CONVAE_DATASET_H
+
+#include <convae/network.h>
+
+CONVAE_BEGIN_DECLS
+
+typedef struct convae_dataset convae_dataset;
+
+/* Which part to take of a folder that has a train and a test split. */
+typedef enum convae_split {
+    CONVAE_SPLIT_TRAIN = 0,
+    CONVAE_SPLIT_TEST = 1,
+} convae_split;
+
+/* Integers are scaled to 0-1 when a batch needs them. Floats are taken as they are. */
+typedef enum convae_type {
+    CONVAE_TYPE_FLOAT32 = 0,
+    CONVAE_TYPE_UINT8 = 1,
+    CONVAE_TYPE_UINT16 = 2,
+} convae_type;
+
+typedef struct convae_dataset_options {
+    uint32_t size;
+    uint32_t split;      /* A convae_split. */
+    const char *labels;  /* A file of labels, in place of any that the data has. */
+    const char *targets; /* Data that holds the output wanted for each sample. */
+} convae_dataset_options;
+
+typedef struct convae_dataset_info {
+    uint32_t size;
+    uint32_t type; /* A convae_type. */
+    uint64_t samples;
+    uint64_t labelled;
+    convae_shape shape;
+    uint32_t classes; /* The highest label plus one. */
+    uint32_t has_targets;
+} convae_dataset_info;
+
+/* Reads an IDX, CIFAR-10 or .npy file, or a folder of them. */
+CONVAE_API convae_status convae_dataset_open(convae_context *context, const char *path,
+                                             const convae_dataset_options *options,
+                                             convae_dataset **dataset);
+
+/*
+ * Makes a data set on the caller's N, C, H, W `values` of a convae_type, without a copy. They must
+ * outlive it and every data set made from it. `labels` may be NULL; it is copied, and -1 in it
+ * marks a sample without a label.
+ */
+CONVAE_API convae_status convae_dataset_wrap(convae_context *context, size_t samples,
+                                             const convae_shape *shape, uint32_t type,
+                                             const void *values, const int32_t *labels,
+                                             convae_dataset **dataset);
+
+/* Data sets made from others share their samples, and may be freed in any order. */
+CONVAE_API void convae_dataset_free(convae_dataset *dataset);
+
+/* Makes a data set of `inputs`' samples whose wanted outputs are `targets`' samples. */
+CONVAE_API convae_status convae_dataset_with_targets(const convae_dataset *inputs,
+                                                     const convae_dataset *targets,
+                                                     convae_dataset **paired);
+
+/* Makes a data set of `count` labelled samples, drawn evenly over the classes. */
+CONVAE_API convae_status convae_dataset_pick_labelled(const convae_dataset *dataset, size_t count,
+                                                      uint64_t seed, convae_dataset **picked);
+
+/* Makes a data set of the samples of `first`, then those of `second`. */
+CONVAE_API convae_status convae_dataset_join(const convae_dataset *first,
+                                             const convae_dataset *second, convae_dataset **joined);
+
+/* Fills `info`, whose size the caller has set. */
+CONVAE_API convae_status convae_dataset_get_info(const convae_dataset *dataset,
+                                                 convae_dataset_info *info);
+
+/*
+ * Fills `batch` with the samples from `first` on, fitted to its shape as they would be to a
+ * network's input, and `labels`, unless it is NULL, with their labels.
+ */
+CONVAE_API convae_status convae_dataset_read(const convae_dataset *dataset, size_t first,
+                                             convae_tensor *batch, int32_t *labels);
+
+/* As convae_network_predict and convae_network_classify, for every sample of a data set. */
+CONVAE_API convae_status convae_dataset_predict(const convae_dataset *dataset,
+                                                const convae_network *network, const char *layer,
+                                                convae_tensor *outputs);
+CONVAE_API convae_status convae_dataset_classify(const convae_dataset *dataset,
+                                                 const convae_network *network, int32_t *classes,
+                                                 float *confidences);
+
+/* Writes a float32 .npy file of shape N, C, H, W, or of N, C * H * W if `flat` is nonzero. */
+CONVAE_API convae_status convae_tensor_save(const convae_tensor *tensor, int flat,
+                                            const char *path);
+
+CONVAE_END_DECLS
+
+#endif

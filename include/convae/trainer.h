@@ -1,0 +1,140 @@
+/* A trainer holds the gradients and optimiser of a network. base.h has the rules of all calls. */
+#ifndef CONVAE_TRAINER_H
+#define CONVAE_TRAINER_H
+
+#include <convae/dataset.h>
+
+CONVAE_BEGIN_DECLS
+
+typedef struct convae_trainer convae_trainer;
+
+typedef enum convae_optimizer {
+    CONVAE_OPTIMIZER_DEFAULT = 0,
+    CONVAE_OPTIMIZER_SGD = 1, /* Plain gradient descent, but for the options that are set. */
+    CONVAE_OPTIMIZER_ADAMW = 2,
+} convae_optimizer;
+
+typedef enum convae_loss {
+    CONVAE_LOSS_DEFAULT = 0, /* Cross-entropy after softmax, MAP after rbf, otherwise MSE. */
+    CONVAE_LOSS_CROSS_ENTROPY = 1,
+    CONVAE_LOSS_MAP = 2,
+    CONVAE_LOSS_MLE = 3,
+    CONVAE_LOSS_MSE = 4, /* Half the mean squared difference. */
+    CONVAE_LOSS_L1 = 5,
+    CONVAE_LOSS_BCE = 6,
+} convae_loss;
+
+typedef enum convae_schedule {
+    CONVAE_SCHEDULE_DEFAULT = 0,
+    CONVAE_SCHEDULE_CONSTANT = 1,
+    CONVAE_SCHEDULE_ANNEALED = 2,
+    CONVAE_SCHEDULE_ONE_CYCLE = 3,
+} convae_schedule;
+
+typedef enum convae_augment {
+    CONVAE_AUGMENT_DEFAULT = 0,
+    CONVAE_AUGMENT_NONE = 1,
+    CONVAE_AUGMENT_SHIFT = 2,
+    CONVAE_AUGMENT_AFFINE = 3,
+} convae_augment;
+
+typedef struct convae_progress {
+    uint32_t size;
+    uint32_t stage, stages; /* Which auto-encoder of a stack, from 1; both 0 otherwise. */
+    uint32_t epoch, epochs; /* From 1. */
+    uint32_t epoch_ended;
+    uint64_t step, steps;
+    uint64_t samples; /* Seen so far. */
+    double seconds;
+    double learning_rate;
+    double loss;                                      /* The mean over this epoch so far. */
+    double validation_loss, validation_error_percent; /* The latest, or NaN. */
+} convae_progress;
+
+typedef struct convae_train_options {
+    uint32_t size;
+    uint32_t optimizer; /* A convae_optimizer. */
+    uint32_t loss;      /* A convae_loss. */
+    uint32_t schedule;  /* A convae_schedule. */
+    uint32_t augment;   /* A convae_augment. */
+    uint32_t batch;
+    uint64_t seed;
+
+    /* How long to train: at most one of these. */
+    uint64_t epochs;
+    uint64_t steps;
+    double minutes;
+
+    /* Each but the first takes CONVAE_NONE. */
+    double learning_rate;
+    double momentum;
+    double weight_decay;
+    double validation; /* The share of samples held out to pick the best weights by. */
+
+    /* Runs on the calling thread, some ten times a second and after each epoch. Nonzero cancels. */
+    int (*progress)(void *user, const convae_progress *progress);
+    void *user;
+} convae_train_options;
+
+typedef struct convae_evaluation {
+    uint32_t size;
+    uint64_t samples;
+    double loss;
+    double error_percent; /* NaN unless the network is a classifier. */
+} convae_evaluation;
+
+/* Makes a trainer that changes `network` in place. Nothing else may use it while a call trains. */
+CONVAE_API convae_status convae_trainer_new(convae_network *network,
+                                            const convae_train_options *options,
+                                            convae_trainer **trainer);
+
+CONVAE_API void convae_trainer_free(convae_trainer *trainer);
+
+/* Trains on a data set, from the weights that the network has. */
+CONVAE_API convae_status convae_trainer_fit(convae_trainer *trainer, const convae_dataset *data);
+
+/*
+ * One whole step on a batch: convae_trainer_compute_gradients, then convae_trainer_update.
+ * Give `labels`, `targets`, or neither to reconstruct the inputs. `loss` may be NULL.
+ */
+CONVAE_API convae_status convae_trainer_step(convae_trainer *trainer, const convae_tensor *inputs,
+                                             const int32_t *labels, const convae_tensor *targets,
+                                             double *loss);
+
+/* Runs forward and backward under the trainer's loss, replacing the gradients. */
+CONVAE_API convae_status convae_trainer_compute_gradients(convae_trainer *trainer,
+                                                          const convae_tensor *inputs,
+                                                          const int32_t *labels,
+                                                          const convae_tensor *targets,
+                                                          double *loss);
+
+/*
+ * For a loss of your own. Forward runs as in training and writes the outputs. Backward then takes
+ * the loss's derivative by each of them, and replaces the gradients.
+ */
+CONVAE_API convae_status convae_trainer_forward(convae_trainer *trainer,
+                                                const convae_tensor *inputs,
+                                                convae_tensor *outputs);
+CONVAE_API convae_status convae_trainer_backward(convae_trainer *trainer,
+                                                 const convae_tensor *output_gradients);
+
+/* Moves the weights by the optimiser's rule. */
+CONVAE_API convae_status convae_trainer_update(convae_trainer *trainer);
+
+/* Sets the rate of later steps and updates. Schedules belong to convae_trainer_fit alone. */
+CONVAE_API convae_status convae_trainer_set_learning_rate(convae_trainer *trainer, double rate);
+
+/* Copy the gradient of the named array out or in, laid out as the array is. */
+CONVAE_API convae_status convae_trainer_get_gradient(const convae_trainer *trainer,
+                                                     const char *name, float *values, size_t count);
+CONVAE_API convae_status convae_trainer_set_gradient(convae_trainer *trainer, const char *name,
+                                                     const float *values, size_t count);
+
+/* Measures a network on a data set under a convae_loss. The caller sets `evaluation`'s size. */
+CONVAE_API convae_status convae_network_evaluate(const convae_network *network,
+                                                 const convae_dataset *data, uint32_t loss,
+                                                 convae_evaluation *evaluation);
+
+CONVAE_END_DECLS
+
+#endif

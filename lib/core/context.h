@@ -1,0 +1,39 @@
+/* The inside of a context, and the bracket that every computation runs in. */
+#ifndef CONVAE_CORE_CONTEXT_H
+#define CONVAE_CORE_CONTEXT_H
+
+#include "core/blas.h"
+#include "core/error.h"
+#include "core/pool.h"
+
+#include <convae/context.h>
+#include <locale.h>
+#include <stdatomic.h>
+
+struct convae_context {
+    atomic_size_t references;
+    convae_context_options options; /* With every default filled in. */
+    struct blas_traits blas;
+    locale_t c_locale;
+    struct pool *pool;
+};
+
+/* Takes a reference for a new handle, which gives it up with convae_context_free. */
+convae_context *context_retain(convae_context *context);
+
+void context_log(const convae_context *context, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/*
+ * Between begin and end, denormals flush to zero, OpenBLAS keeps to the thread that calls it, and
+ * the workers are ours unless another call has them. Never run the host's callbacks in between.
+ */
+struct computation {
+    struct pool *pool; /* NULL when this thread works alone. */
+    uint64_t host_float_mode;
+    int host_blas_limit;
+};
+
+struct computation computation_begin(const convae_context *context);
+void computation_end(const struct computation *computation);
+
+#endif

@@ -1,0 +1,35 @@
+/* The message that a failed call leaves behind. */
+#ifndef CONVAE_CORE_ERROR_H
+#define CONVAE_CORE_ERROR_H
+
+#include <convae/base.h>
+
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+
+/* Returns from the calling function with any status but CONVAE_OK. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        const convae_status tried = (call);                                                        \
+        if (tried != CONVAE_OK)                                                                    \
+            return tried;                                                                          \
+    } while (0)
+
+/* Leaves a message and gives `status`. A macro, so that analysers see which status that is. */
+#define FAIL(status, ...) (error_set(__VA_ARGS__), (status))
+
+/* Refuses a public function's NULL argument by name. */
+#define REQUIRE(argument)                                                                          \
+    do {                                                                                           \
+        if (!(argument))                                                                           \
+            return FAIL(CONVAE_ERROR_ARGUMENT, "%s: %s is NULL", __func__, #argument);             \
+    } while (0)
+
+void error_set(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Puts "PLACE: " before the message, as a failure passes a caller who knows where it happened. */
+void error_locate(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Appends the system's words for the errno `number` to the message. */
+void error_set_system(int number, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif

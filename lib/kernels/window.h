@@ -1,0 +1,31 @@
+/* A window that slides over an image: the geometry of convolution and pooling. */
+#ifndef CONVAE_KERNELS_WINDOW_H
+#define CONVAE_KERNELS_WINDOW_H
+
+#include "tensor/shape.h"
+
+/* The window along the rows or along the columns. */
+struct axis {
+    size_t size, stride, pad, dilation;
+};
+
+/* Each pixel of `maps` is computed from the window's view of `image`. Both are channels-last. */
+struct window {
+    convae_shape image, maps;
+    struct axis down, across;
+};
+
+/* From the first input that the window touches to the last. */
+static inline size_t axis_span(struct axis axis)
+{
+    return (axis.size - 1) * axis.dilation + 1;
+}
+
+/* The window's positions along `length` inputs; 0 if it does not fit. */
+static inline size_t axis_positions(struct axis axis, size_t length)
+{
+    const size_t padded = length + 2 * axis.pad;
+    return padded < axis_span(axis) ? 0 : (padded - axis_span(axis)) / axis.stride + 1;
+}
+
+#endif

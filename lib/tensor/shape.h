@@ -1,0 +1,35 @@
+/* Shapes of samples. */
+#ifndef CONVAE_TENSOR_SHAPE_H
+#define CONVAE_TENSOR_SHAPE_H
+
+#include "core/sizes.h"
+
+#include <convae/base.h>
+#include <stdbool.h>
+
+/* The most values in one sample, at the input or after any layer. */
+#define SAMPLE_VALUES_LIMIT ((size_t)1 << 28)
+
+/* For messages: printf("an input of " SHAPE_FORMAT, SHAPE_FIELDS(shape)). */
+#define SHAPE_FORMAT "%ux%ux%u"
+#define SHAPE_FIELDS(shape) (shape).channels, (shape).rows, (shape).columns
+
+static inline size_t shape_pixels(convae_shape shape)
+{
+    return (size_t)shape.rows * shape.columns;
+}
+
+static inline size_t shape_values(convae_shape shape)
+{
+    return size_mul(shape.channels, shape_pixels(shape));
+}
+
+static inline bool shape_equal(convae_shape a, convae_shape b)
+{
+    return a.channels == b.channels && a.rows == b.rows && a.columns == b.columns;
+}
+
+/* Refuses a shape that is empty or past the limit. */
+convae_status shape_check(convae_shape shape);
+
+#endif
