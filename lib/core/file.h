@@ -1,0 +1,34 @@
+/* Opening files to read, and writing them so that no one ever sees half of one. */
+#ifndef CONVAE_CORE_FILE_H
+#define CONVAE_CORE_FILE_H
+
+#include <convae/context.h>
+
+/* Opens a regular file, whose length can vouch for the sizes that it declares. Close it after. */
+convae_status file_open(const char *path, int *descriptor, size_t *length);
+
+/* Reads exactly `length` bytes from `offset` on. `path` is for the message. */
+convae_status file_read_at(int descriptor, const char *path, size_t offset, size_t length,
+                           void *bytes);
+
+/* Reads a file or a pipe of at most `limit` bytes, and adds a zero byte. For memory_free. */
+convae_status file_read_all(const convae_context *context, const char *path, size_t limit,
+                            char **bytes, size_t *length);
+
+struct file_part {
+    const void *bytes;
+    size_t length;
+};
+
+/*
+ * Makes the parts, one after another, the content of `path`. A file that was there stays whole
+ * until the new one is on the disk, and passes on its permissions. Symbolic links are followed.
+ * A pipe, a device or /dev/stdout is written to, not replaced.
+ */
+convae_status file_replace(const convae_context *context, const char *path,
+                           const struct file_part *parts, size_t count);
+
+/* Fails as file_replace would, but for a full disk, and leaves nothing behind. */
+convae_status file_check_replaceable(const convae_context *context, const char *path);
+
+#endif
