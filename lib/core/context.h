@@ -8,6 +8,7 @@
 
 #include <convae/context.h>
 #include <locale.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 
 struct convae_context {
@@ -20,6 +21,10 @@ struct convae_context {
 
 /* Takes a reference for a new handle, which gives it up with convae_context_free. */
 convae_context *context_retain(convae_context *context);
+
+/* vsnprintf, in the C locale. */
+int context_format(const convae_context *context, char *text, size_t capacity, const char *format,
+                   va_list arguments) PRINTF_LIKE(4, 0);
 
 void context_log(const convae_context *context, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -8,20 +8,26 @@
 #define KERNEL_GROUPS(GROUP, build)                                                                \
     GROUP(activation, build)                                                                       \
     GROUP(layout, build)                                                                           \
-    GROUP(pooling, build)
+    /* Keep the list in alphabetical order. */
 
 #define KERNEL_GROUP_FIELD(group, build) const struct group##_kernels *group;
+#define KERNEL_GROUP_EXTERN(group, build)                                                          \
+    extern const struct group##_kernels group##_kernels_##build;
+#define KERNEL_GROUP_ENTRY(group, build) .group = &group##_kernels_##build,
 
 struct kernels {
-    const char *name;
     size_t lanes;
     KERNEL_GROUPS(KERNEL_GROUP_FIELD, )
 };
 
-/* Defines kernels_BUILD from the tables that one build of the kernel sources exports. */
-#define KERNEL_GROUP_DECLARE(group, build)                                                         \
-    extern const struct group##_kernels group##_kernels_##build;
-#define KERNEL_GROUP_ENTRY(group, build) .group = &group##_kernels_##build,
+/* Gathers the tables that one build of the kernel sources defines into kernels_BUILD. */
+#define KERNELS_DEFINE(build, lane_count)                                                          \
+    KERNEL_GROUPS(KERNEL_GROUP_EXTERN, build)                                                      \
+    const struct kernels kernels_##build = {.lanes = (lane_count),                                 \
+                                            KERNEL_GROUPS(KERNEL_GROUP_ENTRY, build)}
+
+/* `isa` must be one that the CPU has. */
+const struct kernels *kernels_for_isa(convae_isa isa);
 
 const struct kernels *kernels_for(const convae_context *context);
 

@@ -104,6 +104,43 @@ INLINE void store_first(void *to, vec value, size_t count)
 #endif
 }
 
+/* Stops the compiler from folding a load into each use of it, or a loop of them into memcpy. */
+INLINE vec keep_in_register(vec value)
+{
+#if defined(__AVX512F__) || (defined(__AVX2__) && LANES == 8) || (defined(__SSE2__) && LANES == 4)
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
+#if LANES == 16
+#define LOW_HALVES 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
+#define HIGH_HALVES 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
+#elif LANES == 8
+#define LOW_HALVES 0, 8, 1, 9, 2, 10, 3, 11
+#define HIGH_HALVES 4, 12, 5, 13, 6, 14, 7, 15
+#else
+#define LOW_HALVES 0, 4, 1, 5
+#define HIGH_HALVES 2, 6, 3, 7
+#endif
+
+#if defined(__clang__)
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ivec){__VA_ARGS__})
+#endif
+
+/* a[0], b[0], a[1], b[1], ... and the same from the middle on. */
+INLINE vec zip_low(vec a, vec b)
+{
+    return SHUFFLE(a, b, LOW_HALVES);
+}
+
+INLINE vec zip_high(vec a, vec b)
+{
+    return SHUFFLE(a, b, HIGH_HALVES);
+}
+
 /* Lanes of `yes` where a comparison's `mask` is set, and of `no` elsewhere. */
 INLINE vec choose(ivec mask, vec yes, vec no)
 {

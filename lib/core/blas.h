@@ -1,0 +1,42 @@
+/* Our only door to OpenBLAS, which keeps each product on the thread that asks for it. */
+#ifndef CONVAE_CORE_BLAS_H
+#define CONVAE_CORE_BLAS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* What the kernels that OpenBLAS chose for this CPU are like. */
+struct blas_traits {
+    const char *description, *core;
+    size_t lanes;
+    bool has_small_kernels; /* Small products skip the packing that would dominate them. */
+};
+
+struct blas_traits blas_traits(void);
+
+/* Holds OpenBLAS to one thread, until blas_leave gets what this returned. Calls may overlap. */
+int blas_enter(void);
+void blas_leave(int host_limit);
+
+/* Every worker calls this once, as it starts. */
+void blas_adopt_thread(void);
+
+/* A row-major matrix, or the transpose of one. */
+struct operand {
+    const float *values;
+    size_t stride;
+    bool transposed;
+};
+
+/* c = a b, or c += a b, where a is `rows` by `depth` and b is `depth` by `columns`. */
+struct product {
+    size_t rows, columns, depth;
+    struct operand a, b;
+    float *c;
+    size_t c_stride;
+    bool accumulate;
+};
+
+void blas_multiply(const struct product *product);
+
+#endif

@@ -1,0 +1,29 @@
+lib_sources += files('kernels.c')
+
+kernel_sources = files(
+  'activation.c',
+  'layout.c',
+)
+
+# Each build's name, floats in a vector, and flags.
+kernel_builds = [['baseline', 4, []]]
+if host_machine.cpu_family() == 'x86_64'
+  kernel_builds += [
+    ['avx2', 8, ['-mavx2', '-mfma']],
+    ['avx512', 16, ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mavx512bw', '-mfma']],
+  ]
+endif
+
+# C11 mode would otherwise keep multiplications and additions apart.
+kernel_arguments = ['-ffp-contract=fast', '-fno-math-errno']
+
+kernel_objects = []
+foreach build : kernel_builds
+  kernel_objects += static_library('kernels-' + build[0], kernel_sources,
+    c_args: kernel_arguments + build[2] +
+      ['-DKERNEL_BUILD=' + build[0], '-DLANES=@0@'.format(build[1])],
+    include_directories: private_include,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ).extract_all_objects(recursive: false)
+endforeach

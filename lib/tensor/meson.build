@@ -1,0 +1,4 @@
+lib_sources += files(
+  'shape.c',
+  'tensor.c',
+)
