@@ -11,22 +11,66 @@ add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', '-Wmis
 
 public_include = include_directories('include')
 private_include = include_directories('include', 'lib')
-
 math = cc.find_library('m', required: false)
+
+if get_option('kernels_only')
+  lib_sources = []
+  subdir('lib/kernels')
+  subdir('tests')
+  subdir_done()
+endif
+
+jansson = dependency('jansson', version: '>=2.11')
 lib_dependencies = [
   dependency('openblas'),
   dependency('zlib'),
-  dependency('jansson'),
+  dependency('libpng'),
+  jansson,
   dependency('threads'),
   math,
 ]
 
+# Compiles every object once, into internal_library.
 subdir('lib')
 
-libconvae = shared_library('convae', link_whole: internal_library,
-  dependencies: lib_dependencies, version: meson.project_version(), install: true)
+version_script = meson.current_source_dir() / 'lib/convae.map'
+libconvae = shared_library('convae',
+  link_whole: internal_library,
+  link_args: '-Wl,--version-script=' + version_script,
+  link_depends: version_script,
+  dependencies: lib_dependencies,
+  version: meson.project_version(),
+  install: true,
+)
 
-check = dependency('check', required: get_option('tests'))
+# Visibility means nothing to a static link. So the archive holds one object, in which internal
+# symbols are local and cannot clash with a host's.
+merged_object = custom_target('merged',
+  input: internal_library,
+  output: 'convae-merged.o',
+  command: [cc.cmd_array(), '-r', '-nostdlib', '-o', '@OUTPUT@',
+    '-Wl,--whole-archive', '@INPUT@', '-Wl,--no-whole-archive'],
+)
+sealed_object = custom_target('sealed',
+  input: merged_object,
+  output: 'convae.o',
+  command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'],
+)
+static_library('convae', sealed_object, link_language: 'c', install: true)
+
+install_subdir('include/convae', install_dir: get_option('includedir'))
+import('pkgconfig').generate(libconvae,
+  description: 'Train and run convolutional networks and auto-encoders on the CPU',
+  libraries_private: lib_dependencies,
+)
+convae = declare_dependency(link_with: libconvae, include_directories: public_include)
+meson.override_dependency('convae', convae)
+
+subdir('tools/convae')
+
+# Unless tests are asked for, a missing Check is no reason to download it.
+check = dependency('check', required: get_option('tests'),
+  allow_fallback: get_option('tests').enabled())
 if check.found()
   subdir('tests')
 endif

@@ -1,0 +1,118 @@
+/* Opens and frees the handles that a call names. */
+#include "call.h"
+
+#include "output.h"
+
+#include <sys/stat.h>
+#include <time.h>
+
+double clock_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void log_remark(void *user, const char *message)
+{
+    (void)user;
+    remark("%s", message);
+}
+
+void call_begin(struct call *call)
+{
+    *call = (struct call){
+        .started = clock_seconds(),
+        .context_options = {.size = sizeof call->context_options, .log = log_remark},
+        .data_options.size = sizeof call->data_options,
+        .train_options.size = sizeof call->train_options,
+        .stack_options.size = sizeof call->stack_options,
+        .network_info.size = sizeof call->network_info,
+        .data_info.size = sizeof call->data_info,
+    };
+}
+
+outcome call_open_context(struct call *call)
+{
+    return checked(convae_context_new(&call->context_options, &call->context));
+}
+
+outcome call_open_net(struct call *call)
+{
+    const uint64_t seed = call->train_options.seed;
+    TRY(checked(convae_network_open(call->context, call->operands[0], seed, &call->network)));
+    return checked(convae_network_get_info(call->network, &call->network_info));
+}
+
+outcome call_open_model(struct call *call)
+{
+    TRY(checked(convae_network_load(call->context, call->operands[0], &call->network)));
+    return checked(convae_network_get_info(call->network, &call->network_info));
+}
+
+static void replace_data(struct call *call, convae_dataset *data)
+{
+    convae_dataset_free(call->data);
+    call->data = data;
+}
+
+static outcome pick_labelled(struct call *call)
+{
+    const uint64_t seed = call->train_options.seed;
+    convae_dataset *picked = NULL;
+    TRY(checked(convae_dataset_pick_labelled(call->data, call->labelled, seed, &picked)));
+    replace_data(call, picked);
+    return SUCCESS;
+}
+
+static outcome add_unlabelled(struct call *call)
+{
+    convae_dataset *more = NULL, *joined = NULL;
+    TRY(checked(convae_dataset_open(call->context, call->unlabelled, NULL, &more)));
+    const outcome result = checked(convae_dataset_join(call->data, more, &joined));
+    convae_dataset_free(more);
+    if (result == SUCCESS)
+        replace_data(call, joined);
+    return result;
+}
+
+outcome call_open_data(struct call *call, convae_split split)
+{
+    const char *path = call->operands[1];
+    call->data_options.split = split;
+    TRY(checked(convae_dataset_open(call->context, path, &call->data_options, &call->data)));
+    if (call->labelled)
+        TRY(pick_labelled(call));
+    if (call->unlabelled)
+        TRY(add_unlabelled(call));
+    return checked(convae_dataset_get_info(call->data, &call->data_info));
+}
+
+static bool same_file(const char *path, const char *other)
+{
+    struct stat first, second;
+    return other && stat(path, &first) == 0 && stat(other, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+outcome call_check_output(const struct call *call, bool is_model)
+{
+    if (!call->output)
+        return wrong_call(call, "-o must name the file to write");
+    const char *inputs[] = {is_model ? NULL : call->operands[0], call->operands[1],
+                            call->data_options.labels, call->data_options.targets,
+                            call->unlabelled};
+    for (size_t i = 0; i < COUNT(inputs); i++)
+        if (same_file(call->output, inputs[i]))
+            return wrong_call(call, "-o would overwrite the input %s", inputs[i]);
+    return checked(convae_path_check_writable(call->context, call->output));
+}
+
+void call_close(struct call *call)
+{
+    convae_stack_free(call->stack);
+    convae_trainer_free(call->trainer);
+    convae_dataset_free(call->data);
+    convae_network_free(call->network);
+    convae_context_free(call->context);
+}

@@ -1,0 +1,74 @@
+/* One run of the command: what was asked for, and the handles opened on its behalf. */
+#ifndef CONVAE_COMMAND_CALL_H
+#define CONVAE_COMMAND_CALL_H
+
+#include <convae/convae.h>
+#include <stdbool.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+/* The exit statuses. Whoever returns a bad one has already said why. */
+typedef enum outcome {
+    SUCCESS = 0,
+    FAILURE = 1,
+    WRONG_CALL = 2,
+} outcome;
+
+/* Returns from the calling function with any outcome but SUCCESS. */
+#define TRY(step)                                                                                  \
+    do {                                                                                           \
+        const outcome tried = (step);                                                              \
+        if (tried != SUCCESS)                                                                      \
+            return tried;                                                                          \
+    } while (0)
+
+enum {
+    MOST_OPERANDS = 2
+};
+
+struct call {
+    const struct verb *verb;
+    double started; /* By clock_seconds. */
+
+    /* The command line. What it leaves out is zero, which the library takes as its default. */
+    const char *operands[MOST_OPERANDS];
+    const char *output, *layer, *unlabelled;
+    uint64_t labelled;
+    double seconds;
+    bool json, help;
+    convae_context_options context_options;
+    convae_dataset_options data_options;
+    convae_train_options train_options;
+    convae_stack_options stack_options;
+
+    /* Freed by call_close, so that a verb may return at any point. */
+    convae_context *context;
+    convae_network *network;
+    convae_dataset *data;
+    convae_trainer *trainer;
+    convae_stack *stack;
+    convae_network_info network_info;
+    convae_dataset_info data_info;
+};
+
+/* A monotonic clock. */
+double clock_seconds(void);
+
+/* Sets a call to its defaults, and starts its clock. */
+void call_begin(struct call *call);
+
+outcome call_open_context(struct call *call);
+
+/* Each opens the first operand. A NET may also be a description or a built-in name. */
+outcome call_open_net(struct call *call);
+outcome call_open_model(struct call *call);
+
+/* Opens the second operand, under --labels, --targets, --labelled and --unlabelled. */
+outcome call_open_data(struct call *call, convae_split split);
+
+/* Refuses an output that cannot be written or is an input. Only a model may replace its source. */
+outcome call_check_output(const struct call *call, bool is_model);
+
+void call_close(struct call *call);
+
+#endif

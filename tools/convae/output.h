@@ -1,0 +1,49 @@
+/* Results on standard output, and messages on standard error. */
+#ifndef CONVAE_COMMAND_OUTPUT_H
+#define CONVAE_COMMAND_OUTPUT_H
+
+#include "call.h"
+
+#include <jansson.h>
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+/* Each prints one line, with control characters escaped: names come from users' files. */
+void print_line(const char *format, ...) PRINTF_LIKE(1);
+void remark(const char *format, ...) PRINTF_LIKE(1);
+
+/* Each explains an outcome and gives it. Macros, so that analysers see which outcome that is. */
+#define failure(...) (complain(NULL, __VA_ARGS__), FAILURE)
+#define wrong_call(call, ...) (complain(call, __VA_ARGS__), WRONG_CALL)
+
+/* Prints an error and, given a call, where to find its help. */
+void complain(const struct call *call, const char *format, ...) PRINTF_LIKE(2);
+
+/* Reports a failed call to the library. */
+static inline outcome checked(convae_status status)
+{
+    return status == CONVAE_OK ? SUCCESS : failure("%s", convae_last_error());
+}
+
+/* Draws a line on the terminal, which the next such line or any message replaces. */
+void status_show(const char *line);
+void status_clear(void);
+
+/* Prints `value` on one line, and takes over its reference. NULL stands for a failure to make it.
+ */
+outcome print_json(json_t *value);
+
+/* JSON has no NaN or infinity, so those become null. */
+json_t *number_json(double number);
+json_t *shape_json(convae_shape shape, bool flat);
+
+/* "16x5x5", or "120" for a flat vector. */
+struct shape_text {
+    char text[40];
+};
+struct shape_text shape_text(convae_shape shape, bool flat);
+
+/* Fails if anything printed has not reached standard output. */
+outcome output_flush(void);
+
+#endif

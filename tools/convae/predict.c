@@ -1,0 +1,100 @@
+/* convae predict: prints each sample's class, or writes a layer's outputs. */
+#include "output.h"
+#include "verbs.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static outcome print_class(const struct call *call, int32_t index, float confidence)
+{
+    const char *name = convae_network_class_name(call->network, (size_t)index);
+    if (call->json)
+        return print_json(json_pack("{so so}", "class",
+                                    name ? json_string(name) : json_integer(index), "confidence",
+                                    number_json(confidence)));
+    if (name)
+        print_line("%s", name);
+    else
+        print_line("%" PRId32, index);
+    return SUCCESS;
+}
+
+static outcome print_classes(struct call *call)
+{
+    if (!call->network_info.classes)
+        return wrong_call(call, "%s is not a classifier: -o OUT.npy writes its outputs",
+                          call->operands[0]);
+    TRY(call_open_data(call, CONVAE_SPLIT_TEST));
+    const size_t samples = call->data_info.samples;
+    int32_t *classes = calloc(samples, sizeof *classes);
+    float *confidences = calloc(samples, sizeof *confidences);
+    outcome result =
+        classes && confidences
+            ? checked(convae_dataset_classify(call->data, call->network, classes, confidences))
+            : failure("out of memory for the classes of %zu samples", samples);
+    for (size_t i = 0; i < samples && result == SUCCESS && !ferror(stdout); i++)
+        result = print_class(call, classes[i], confidences[i]);
+    free(classes);
+    free(confidences);
+    return result;
+}
+
+/* Finds the layer that --layer names, or else the last. */
+static outcome find_layer(const struct call *call, convae_layer_info *layer)
+{
+    *layer = (convae_layer_info){.size = sizeof *layer, .output = call->network_info.input};
+    if (call->layer && strcmp(call->layer, "input") == 0)
+        return SUCCESS;
+    for (size_t i = 0; i < call->network_info.layers; i++) {
+        TRY(checked(convae_network_get_layer_info(call->network, i, layer)));
+        if (call->layer && strcmp(call->layer, layer->name) == 0)
+            return SUCCESS;
+    }
+    if (call->layer)
+        return failure("%s has no layer named '%s'; 'convae info' lists its layers",
+                       call->operands[0], call->layer);
+    return SUCCESS;
+}
+
+static outcome write_outputs(struct call *call)
+{
+    convae_layer_info layer;
+    TRY(find_layer(call, &layer));
+    TRY(call_open_data(call, CONVAE_SPLIT_TEST));
+    const size_t samples = call->data_info.samples;
+    convae_tensor *outputs = NULL;
+    TRY(checked(convae_tensor_new(call->context, samples, &layer.output, &outputs)));
+    convae_status status = convae_dataset_predict(call->data, call->network, call->layer, outputs);
+    if (status == CONVAE_OK)
+        status = convae_tensor_save(outputs, layer.flat != 0, call->output);
+    convae_tensor_free(outputs);
+    TRY(checked(status));
+
+    if (call->json)
+        return print_json(json_pack("{sI so}", "samples", (json_int_t)samples, "shape",
+                                    shape_json(layer.output, layer.flat)));
+    print_line("wrote %s: %zux%s float32", call->output, samples,
+               shape_text(layer.output, layer.flat).text);
+    return SUCCESS;
+}
+
+static outcome predict(struct call *call)
+{
+    if (call->output || call->layer)
+        TRY(call_check_output(call, false));
+    TRY(call_open_model(call));
+    return call->output ? write_outputs(call) : print_classes(call);
+}
+
+const struct verb predict_verb = {
+    .name = "predict",
+    .bit = PREDICT,
+    .least_operands = 2,
+    .most_operands = 2,
+    .usage = "MODEL DATA [-o OUT.npy]",
+    .summary = "Print each sample's class, or write the last or a named layer's outputs",
+    .examples = "  convae predict model.safetensors digits.npy --json\n"
+                "  convae predict stack.safetensors mnist/ --layer s4 -o features.npy\n",
+    .run = predict,
+};

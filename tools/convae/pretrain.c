@@ -1,0 +1,63 @@
+/* convae pretrain: trains a stack of auto-encoders, and writes the network that it initialises. */
+#include "output.h"
+#include "training.h"
+#include "verbs.h"
+
+static json_t *stage_json(const convae_stage_info *stage)
+{
+    return json_pack("{ss so so so}", "layer", stage->layer, "code", shape_json(stage->code, false),
+                     "loss_before", number_json(stage->loss_before), "loss_after",
+                     number_json(stage->loss_after));
+}
+
+static outcome report_stages(const struct call *call, json_t *stages)
+{
+    for (size_t i = 0; i < convae_stack_stages(call->stack); i++) {
+        convae_stage_info stage = {.size = sizeof stage};
+        TRY(checked(convae_stack_get_stage_info(call->stack, i, &stage)));
+        if (!call->json)
+            print_line("layer %s: reconstruction loss %.4g before, %.4g after", stage.layer,
+                       stage.loss_before, stage.loss_after);
+        else if (json_array_append_new(stages, stage_json(&stage)) != 0)
+            return print_json(NULL);
+    }
+    const double seconds = clock_seconds() - call->started;
+    if (call->json)
+        return print_json(json_pack("{sI sf sO}", "samples", (json_int_t)call->data_info.samples,
+                                    "seconds", seconds, "stages", stages));
+    print_line("wrote %s in %.1f s", call->output, seconds);
+    return SUCCESS;
+}
+
+static outcome pretrain(struct call *call)
+{
+    TRY(call_check_output(call, true));
+    TRY(call_open_net(call));
+    call->stack_options.seed = call->train_options.seed;
+    TRY(checked(convae_stack_new(call->network, &call->stack_options, &call->stack)));
+    TRY(call_open_data(call, CONVAE_SPLIT_TRAIN));
+
+    struct progress progress;
+    const convae_train_options options = training_begin(call, &progress);
+    TRY(training_end(call, convae_stack_train(call->stack, call->data, &options)));
+    TRY(checked(convae_stack_initialise(call->stack, call->network)));
+    TRY(checked(convae_network_save(call->network, call->output)));
+
+    json_t *stages = json_array();
+    const outcome result = report_stages(call, stages);
+    json_decref(stages);
+    return result;
+}
+
+const struct verb pretrain_verb = {
+    .name = "pretrain",
+    .bit = PRETRAIN,
+    .least_operands = 2,
+    .most_operands = 2,
+    .usage = "NET DATA -o MODEL",
+    .summary = "Initialise NET from a stack of auto-encoders, trained without labels",
+    .examples = "  convae pretrain lenet5 mnist/ -o stack.safetensors\n"
+                "  convae pretrain lenet5 mnist/ --stages c1,c3 --epochs 2 -o stack.safetensors\n"
+                "  convae pretrain my.net x.npy --corruption gaussian -o stack.safetensors\n",
+    .run = pretrain,
+};

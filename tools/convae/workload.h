@@ -1,0 +1,25 @@
+/* A batch of random data in the command's own memory, and the library call that bench times. */
+#ifndef CONVAE_COMMAND_WORKLOAD_H
+#define CONVAE_COMMAND_WORKLOAD_H
+
+#include "call.h"
+
+struct wrapped {
+    float *values;
+    convae_tensor *tensor;
+};
+
+struct workload {
+    const struct call *call;
+    struct wrapped inputs;
+    struct wrapped
+        outputs; /* Or targets, for a network that neither classifies nor reconstructs. */
+    int32_t *labels;
+};
+
+/* Prepares to train the call's network or to predict with it. Free it even after a failure. */
+outcome workload_prepare(struct workload *workload, struct call *call, bool training);
+convae_status workload_run(const struct workload *workload);
+void workload_free(struct workload *workload);
+
+#endif
