@@ -22,10 +22,27 @@ portable_kernels = static_library('kernels-portable', kernel_sources,
   build_by_default: false,
 )
 
-harness = static_library('harness',
-  files('support/builds.c', 'support/harness.c'), support_sources,
+harness_sources = files('support/builds.c', 'support/harness.c')
+if get_option('kernels_only')
+  suites = []
+  test_dependencies = [math]
+  harness_sources += files('support/bare_runner.c')
+  tested_library = static_library('kernels', lib_sources,
+    files('../lib/core/cpu.c', '../lib/core/error.c', '../lib/core/random.c'),
+    objects: kernel_objects,
+    include_directories: private_include,
+  )
+else
+  test_dependencies = [check, lib_dependencies]
+  harness_sources += files('support/runner.c') + support_sources
+  tested_library = internal_library
+endif
+
+harness = static_library('harness', harness_sources,
   include_directories: test_include,
-  dependencies: [check, lib_dependencies],
+  dependencies: test_dependencies,
+  # At higher levels, GCC 12 for AArch64 crashes on a loop of fmax.
+  override_options: ['optimization=1'],
   build_by_default: false,
 )
 
@@ -33,9 +50,13 @@ foreach suite : suites + kernel_suites
   name = suite.replace('/', '-')
   program = executable('test-' + name, suite.replace('/', '/test_') + '.c',
     include_directories: test_include,
-    link_with: [harness, portable_kernels, internal_library],
-    dependencies: [check, lib_dependencies],
+    link_with: [harness, portable_kernels, tested_library],
+    dependencies: test_dependencies,
     build_by_default: false,
   )
-  test(name, program, suite: suite.split('/')[0], timeout: 600)
+  runs_command = suite.startswith('command/')
+  test(name, program, suite: suite.split('/')[0], timeout: 600,
+    depends: runs_command ? [command] : [],
+    env: runs_command ? {'CONVAE': command.full_path()} : {},
+  )
 endforeach

@@ -39,18 +39,3 @@ void assert_close(const float *got, const float *wanted, size_t count, double to
             ck_abort_msg("%s: value %zu of %zu is %g, not %g", what, i, count, got[i], wanted[i]);
     }
 }
-
-int main(int argc, char **argv)
-{
-    Suite *suite = suite_create(argc > 0 ? basename(argv[0]) : "tests");
-    TCase *tests = tcase_create("all");
-    tcase_set_timeout(tests, 300);
-    add_tests(tests);
-    suite_add_tcase(suite, tests);
-
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    const int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
-}

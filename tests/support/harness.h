@@ -1,4 +1,4 @@
-/* What every suite shares. harness.c has main; a suite's file defines add_tests. */
+/* What every suite shares. runner.c has main; a suite's file defines add_tests. */
 #ifndef CONVAE_TESTS_HARNESS_H
 #define CONVAE_TESTS_HARNESS_H
 
