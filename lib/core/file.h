@@ -2,7 +2,17 @@
 #ifndef CONVAE_CORE_FILE_H
 #define CONVAE_CORE_FILE_H
 
+#include "core/error.h"
+
 #include <convae/context.h>
+#include <errno.h>
+
+/* Leaves "cannot VERB PATH", with the system's words for errno, and gives CONVAE_ERROR_FILE. */
+static inline convae_status file_fail(const char *verb, const char *path)
+{
+    error_set_system(errno, "cannot %s %s", verb, path);
+    return CONVAE_ERROR_FILE;
+}
 
 /* Opens a regular file, whose length can vouch for the sizes that it declares. Close it after. */
 convae_status file_open(const char *path, int *descriptor, size_t *length);

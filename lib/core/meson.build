@@ -3,6 +3,8 @@ lib_sources += files(
   'context.c',
   'cpu.c',
   'error.c',
+  'file.c',
+  'file_replace.c',
   'memory.c',
   'pool.c',
   'random.c',

@@ -1,0 +1,84 @@
+/* Reading files. */
+#include "core/file.h"
+
+#include "core/memory.h"
+#include "core/sizes.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+convae_status file_open(const char *path, int *descriptor, size_t *length)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return file_fail("open", path);
+    /* Asked before opening, because opening a pipe waits for its writer. */
+    if (!S_ISREG(facts.st_mode))
+        return FAIL(CONVAE_ERROR_FILE, "%s is a %s, not a file", path,
+                    S_ISDIR(facts.st_mode) ? "folder" : "pipe or a device");
+
+    const int opened = open(path, O_RDONLY | O_CLOEXEC);
+    if (opened < 0)
+        return file_fail("open", path);
+    /* Asked again, because another process may have replaced the file meanwhile. */
+    if (fstat(opened, &facts) != 0) {
+        const convae_status status = file_fail("read", path);
+        close(opened);
+        return status;
+    }
+    *descriptor = opened;
+    *length = (size_t)facts.st_size;
+    return CONVAE_OK;
+}
+
+/* Stops short of `length` only at the file's end. */
+static convae_status read_up_to(int descriptor, const char *path, char *bytes, size_t length,
+                                size_t *done)
+{
+    for (*done = 0; *done < length;) {
+        const ssize_t count = read(descriptor, bytes + *done, length - *done);
+        if (count == 0)
+            break;
+        if (count > 0)
+            *done += (size_t)count;
+        else if (errno != EINTR)
+            return file_fail("read", path);
+    }
+    return CONVAE_OK;
+}
+
+convae_status file_read_at(int descriptor, const char *path, size_t offset, size_t length,
+                           void *bytes)
+{
+    if (lseek(descriptor, (off_t)offset, SEEK_SET) < 0)
+        return file_fail("read", path);
+    size_t done;
+    TRY(read_up_to(descriptor, path, bytes, length, &done));
+    if (done < length)
+        return FAIL(CONVAE_ERROR_FORMAT, "%s is cut short: it ends before byte %zu", path,
+                    offset + length);
+    return CONVAE_OK;
+}
+
+convae_status file_read_all(const convae_context *context, const char *path, size_t limit,
+                            char **bytes, size_t *length)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return file_fail("open", path);
+    /* Only the pages that the file fills become resident. */
+    char *buffer = memory_new_raw(context, size_add(limit, 1), 1);
+    convae_status status =
+        buffer ? read_up_to(descriptor, path, buffer, limit + 1, length) : CONVAE_ERROR_MEMORY;
+    close(descriptor);
+    if (status == CONVAE_OK && *length > limit)
+        status = FAIL(CONVAE_ERROR_LIMIT, "%s is longer than the limit of %zu bytes", path, limit);
+    if (status != CONVAE_OK) {
+        memory_free(context, buffer);
+        return status;
+    }
+    buffer[*length] = '\0';
+    *bytes = buffer;
+    return CONVAE_OK;
+}
