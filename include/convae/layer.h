@@ -19,7 +19,7 @@ typedef struct convae_layer_options {
     uint32_t extra[2];    /* Rows and columns added to deconv's output. */
     uint32_t groups;      /* Default: 1. */
     uint32_t no_bias;
-    convae_shape shape; /* Of reshape's output. */
+    convae_shape shape; /* Of reshape's output. With no rows and columns, a flat vector. */
     float amount;       /* The slope of leaky (default 0.01), a rate, or Gaussian noise's sigma. */
 
     const char *name;   /* Default: the layer's position, from 0. */

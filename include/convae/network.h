@@ -52,6 +52,9 @@ CONVAE_API convae_status convae_network_new(convae_context *context, const conva
 CONVAE_API convae_status convae_network_parse(convae_context *context, const char *description,
                                               uint64_t seed, convae_network **network);
 
+/* The static name of each network that convae_network_open knows, from 0; NULL past the last. */
+CONVAE_API const char *convae_builtin_name(size_t index);
+
 /* Makes an independent copy: weights, preprocessing, class names and frozen layers. */
 CONVAE_API convae_status convae_network_copy(const convae_network *network, convae_network **copy);
 
@@ -66,7 +69,10 @@ CONVAE_API convae_status convae_network_get_layer_info(const convae_network *net
 CONVAE_API convae_status convae_network_get_array_info(const convae_network *network, size_t index,
                                                        convae_array_info *info);
 
-/* Copy the named array out or in. `count` must be its number of values. */
+/*
+ * Copy the named array out or in. `count` must be its number of values, which must be finite.
+ * Setting one also keeps the preprocessing as it is, because weights are made for their inputs.
+ */
 CONVAE_API convae_status convae_network_get_array(const convae_network *network, const char *name,
                                                   float *values, size_t count);
 CONVAE_API convae_status convae_network_set_array(convae_network *network, const char *name,

@@ -10,4 +10,5 @@ lib_sources += files(
   'random.c',
   'sized.c',
   'text.c',
+  'utf8.c',
 )

@@ -7,7 +7,10 @@
 /* Group NAME is declared in kernels/NAME.h as struct NAME_kernels, and defined in NAME.c. */
 #define KERNEL_GROUPS(GROUP, build)                                                                \
     GROUP(activation, build)                                                                       \
+    GROUP(columns, build)                                                                          \
     GROUP(layout, build)                                                                           \
+    GROUP(noise, build)                                                                            \
+    GROUP(scores, build)                                                                           \
     /* Keep the list in alphabetical order. */
 
 #define KERNEL_GROUP_FIELD(group, build) const struct group##_kernels *group;

@@ -2,7 +2,10 @@ lib_sources += files('kernels.c')
 
 kernel_sources = files(
   'activation.c',
+  'columns.c',
   'layout.c',
+  'noise.c',
+  'scores.c',
 )
 
 # Each build's name, floats in a vector, and flags.

@@ -2,8 +2,11 @@
 #ifndef CONVAE_LAYERS_LAYER_H
 #define CONVAE_LAYERS_LAYER_H
 
+#include "core/error.h"
 #include "core/random.h"
+#include "layers/array.h"
 #include "layers/call.h"
+#include "layers/fields.h"
 #include "ops/convolution.h"
 
 #include <convae/layer.h>
@@ -14,23 +17,16 @@ enum {
     LAYER_NONE = -2,
 };
 
-/* One array of a layer, as it lies in the network's flat array and in a model file. */
-struct array {
-    char *name;
-    int layer;
-    size_t offset, floats;        /* In the flat array, with padding. Both are whole cache lines. */
-    uint32_t rank, dimensions[4]; /* As in the file. */
-    bool trainable;
-    bool decays; /* True for weights, false for biases and scales. */
-};
-
 struct layer {
     const struct layer_kind *kind;
     convae_layer_options options; /* With defaults filled in. The layer owns what they point to. */
     convae_shape input, output;
+    bool flat_input;
     bool flat;  /* The output is a vector. */
     int source; /* The layer of tied=, of= or with=. */
     bool frozen;
+    char *text;           /* Its line in the network's description. */
+    uint64_t connections; /* Products and biases in one sample's pass. */
 
     struct activation activation;   /* For ROLE_ACTIVATION. */
     struct window pooling;          /* For pooling layers, and for unpool that of its source. */
@@ -42,16 +38,10 @@ struct layer {
      * weight is its source's. A linear layer's bias has one value per channel of the convolution's
      * side that it writes.
      */
-    const struct array *arrays[4];
+    const struct array *arrays[ARRAY_SLOTS];
     /* With a connection table: 1 or 0 for each float of the weight. A tied layer has none. */
     float *mask;
-};
-
-enum {
-    ARRAY_WEIGHT,
-    ARRAY_BIAS,
-    ARRAY_RUNNING_MEAN,
-    ARRAY_RUNNING_VARIANCE,
+    float *ones; /* One per channel, for the kinds that spread values over windows. */
 };
 
 #define BATCHNORM_EPSILON 1e-5F
@@ -94,6 +84,25 @@ struct layer_kind {
     enum layer_role role;
     unsigned traits;
 
+    /* Sets of FIELD(...) that a description must and may give. Any layer may have a name. */
+    unsigned required, optional;
+    const char *source_key;        /* "tied", "of" or "with". */
+    const struct layer_kind *tied; /* The kind that this one becomes when it is given tied=. */
+
+    /* The hooks that build a layer, in the order of their calls. Any may be NULL. */
+
+    /* Refuses options that make no sense on any input. */
+    convae_status (*check)(const convae_layer_options *options);
+    /* Fits the layer to its input, which is also its output until this says otherwise. */
+    convae_status (*connect)(struct layer *layer, const struct layer *source);
+    /* Describes the arrays that the layer owns, each in its slot. The others keep a rank of 0. */
+    void (*declare)(const struct layer *layer, struct array arrays[ARRAY_SLOTS]);
+    uint64_t (*count_connections)(const struct layer *layer);
+    /* Allocates `mask` or `ones`. */
+    convae_status (*prepare)(struct layer *layer, const convae_context *context);
+    /* Writes first values into the zeroed flat array. Linear layers scale variance by `gain`. */
+    void (*initialise)(const struct layer *layer, float gain, struct random *random, float *flat);
+
     void (*forward)(const struct layer_call *call);
     void (*backward)(const struct layer_call *call);
     struct layer_survey forward_survey, backward_survey;
@@ -101,5 +110,30 @@ struct layer_kind {
     /* The floats of scratch that each of the team's workers needs. NULL for none. */
     size_t (*scratch_floats)(const struct layer *layer);
 };
+
+/* Makes a layer that stands in no network yet, from options that options_complete has passed. */
+convae_status layer_init(const convae_context *context, const struct layer_kind *kind,
+                         const convae_layer_options *options, struct layer *layer);
+
+/* Frees what a layer owns. A zeroed layer owns nothing. */
+void layer_release(const convae_context *context, struct layer *layer);
+
+/* Fits a layer to the output of the one before it. `source` is NULL unless it names one. */
+convae_status layer_connect(struct layer *layer, const struct layer *before,
+                            const struct layer *source);
+
+/* Sets the output's shape, or refuses one that is past the limit. */
+convae_status layer_set_output(struct layer *layer, size_t channels, size_t rows, size_t columns);
+
+/* The values, and the pixels, that a call reads as x. */
+static inline size_t call_inputs(const struct layer_call *call)
+{
+    return call->samples * shape_values(call->layer->input);
+}
+
+static inline size_t call_pixels(const struct layer_call *call)
+{
+    return call->samples * shape_pixels(call->layer->input);
+}
 
 #endif

@@ -11,6 +11,8 @@ struct plan_cache;
 struct convae_network {
     convae_context *context;
     convae_shape input;
+    bool flat_input;
+    char *description;
     struct layer *layers;
     size_t layer_count;
 
@@ -21,19 +23,38 @@ struct convae_network {
     uint64_t revision;        /* Rises whenever `values` change, so that plans prepare them anew. */
     uint64_t freeze_revision; /* Rises whenever a layer is frozen or thawed. */
 
-    float *scales, *offsets;   /* The preprocessing, per input channel. */
-    bool preprocessing_is_set; /* False until someone chooses it, or the weights stop being random.
-                                */
-    char **class_names;        /* NULL, or one per class. */
+    float *scales, *offsets; /* The preprocessing, per input channel. */
+    /* False until someone chooses it, or the weights stop being random. */
+    bool preprocessing_is_set;
+    char **class_names; /* NULL, or one per class. */
 
     struct plan_cache *plans; /* Idle plans for prediction. */
 };
+
+/*
+ * Makes a network's layers and lays out its arrays, but gives it no values, so that a description
+ * can be held to a file before its weights take any memory.
+ */
+convae_status network_outline(convae_context *context, const char *description,
+                              convae_network **network);
+
+/* Gives an outline its values, all zero, and preprocessing that changes nothing. */
+convae_status network_allocate(convae_network *network);
+
+/* Draws the first weights of a network whose values are still zero. */
+void network_initialise(convae_network *network, uint64_t seed);
 
 /* The output shape of a layer, or of LAYER_INPUT. */
 convae_shape network_shape(const convae_network *network, int layer);
 
 /* 0 unless the network is a classifier. */
 size_t network_classes(const convae_network *network);
+
+/*
+ * The layer of this name among the input and the first `count`, or LAYER_NONE. Another letter case
+ * will do if only one layer then fits.
+ */
+int network_layer_named(const convae_network *network, const char *name, size_t count);
 
 /* A NULL name means the last layer, and "input" gives LAYER_INPUT. */
 convae_status network_find_layer(const convae_network *network, const char *name, int *layer);
@@ -42,7 +63,7 @@ convae_status network_find_layer(const convae_network *network, const char *name
 convae_status network_find_array(const convae_network *network, const char *name, size_t count,
                                  const struct array **array);
 
-/* Copy between one array's place in a `flat` array and its order in a file. */
+/* Copy between one array's place in `flat` and a file's order. Import obeys connection tables. */
 void network_export_array(const convae_network *network, const struct array *array,
                           const float *flat, float *values);
 void network_import_array(const convae_network *network, const struct array *array,

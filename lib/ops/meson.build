@@ -1,3 +1,5 @@
 lib_sources += files(
+  'elementwise.c',
+  'normalisation.c',
   'team.c',
 )

@@ -1,0 +1,28 @@
+/* Putting a network's outline together, one layer at a time. */
+#ifndef CONVAE_NET_ASSEMBLY_H
+#define CONVAE_NET_ASSEMBLY_H
+
+#include "net/network.h"
+
+#define LAYER_COUNT_LIMIT ((size_t)4096)
+#define WEIGHT_FLOATS_LIMIT ((size_t)1 << 28)
+#define DESCRIPTION_BYTES_LIMIT ((size_t)1 << 24)
+
+/*
+ * Makes an empty network with room for `layers` layers. An input with no rows and columns is a
+ * flat vector. If a later step fails, the network is good for nothing but to be freed.
+ */
+convae_status assembly_begin(convae_context *context, convae_shape input, size_t layers,
+                             convae_network **network);
+
+/* Takes over what `layer` owns, even on failure. */
+convae_status assembly_append(convae_network *network, const struct layer *layer);
+
+convae_status assembly_finish(convae_network *network);
+
+convae_status description_check_length(const char *description);
+
+/* Gives a finished outline random weights and stores it in `result`, or else frees it. */
+convae_status assembly_deliver(convae_network *network, uint64_t seed, convae_network **result);
+
+#endif
