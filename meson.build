@@ -21,10 +21,11 @@ if get_option('kernels_only')
 endif
 
 jansson = dependency('jansson', version: '>=2.11')
+png = dependency('libpng', version: '>=1.6.22', required: get_option('images'))
 lib_dependencies = [
   dependency('openblas'),
   dependency('zlib'),
-  dependency('libpng'),
+  png,
   jansson,
   dependency('threads'),
   math,

@@ -9,7 +9,7 @@ CONVAE_BEGIN_DECLS
 typedef struct convae_stack convae_stack;
 
 typedef enum convae_noise {
-    CONVAE_NOISE_DEFAULT = 0,
+    CONVAE_NOISE_DEFAULT = 0, /* Binomial. */
     CONVAE_NOISE_NONE = 1,
     CONVAE_NOISE_BINOMIAL = 2,
     CONVAE_NOISE_GAUSSIAN = 3,
@@ -17,11 +17,13 @@ typedef enum convae_noise {
 
 typedef struct convae_stack_options {
     uint32_t size;
-    uint32_t noise;     /* A convae_noise: how each auto-encoder's input is corrupted. */
-    float noise_amount; /* The share of values zeroed, or the standard deviation. */
-    uint32_t untied;    /* Nonzero gives each decoder weights of its own. */
-    const char *stages; /* The conv and dense layers to pre-train: names with commas, or "all". */
-    uint64_t seed;
+    uint32_t noise;      /* A convae_noise: how each auto-encoder's input is corrupted. */
+    float noise_amount;  /* The share of values zeroed, or the standard deviation. */
+    uint32_t untied;     /* Nonzero gives each decoder weights of its own. */
+    const char *stages;  /* The conv and dense layers to pre-train: names with commas, or "all". */
+    uint64_t seed;       /* Draws the decoders' weights. */
+    uint64_t memory;     /* The most bytes of codes to keep between epochs. Default: 1 GiB. */
+    uint64_t keep_scale; /* Nonzero leaves trained layers as they are, not at unit variance. */
 } convae_stack_options;
 
 typedef struct convae_stage_info {
@@ -38,11 +40,17 @@ CONVAE_API convae_status convae_stack_new(const convae_network *network,
 
 CONVAE_API void convae_stack_free(convae_stack *stack);
 
-/* Trains each stage in turn on the codes of those below. Labels are not read. */
+/*
+ * Trains each stage in turn on the codes of those below. Labels and targets are not read. Epochs
+ * and steps count for each stage, and minutes for them all.
+ */
 CONVAE_API convae_status convae_stack_train(convae_stack *stack, const convae_dataset *data,
                                             const convae_train_options *options);
 
-/* Gives `network`, whose layers must match, the stack's encoders and preprocessing. */
+/*
+ * Gives `network` the trained stack's preprocessing and its weights up to the top stage. Those
+ * layers must match. The ones above may differ, and keep their weights.
+ */
 CONVAE_API convae_status convae_stack_initialise(const convae_stack *stack,
                                                  convae_network *network);
 

@@ -9,8 +9,10 @@
     GROUP(activation, build)                                                                       \
     GROUP(columns, build)                                                                          \
     GROUP(layout, build)                                                                           \
+    GROUP(loss, build)                                                                             \
     GROUP(noise, build)                                                                            \
     GROUP(scores, build)                                                                           \
+    GROUP(update, build)                                                                           \
     /* Keep the list in alphabetical order. */
 
 #define KERNEL_GROUP_FIELD(group, build) const struct group##_kernels *group;

@@ -4,8 +4,10 @@ kernel_sources = files(
   'activation.c',
   'columns.c',
   'layout.c',
+  'loss.c',
   'noise.c',
   'scores.c',
+  'update.c',
 )
 
 # Each build's name, floats in a vector, and flags.

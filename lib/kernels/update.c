@@ -1,0 +1,37 @@
+/* SGD and AdamW, with the arithmetic of PyTorch's optimisers of those names. */
+#include "kernels/update.h"
+
+#include "kernels/vector.h"
+
+#define ADAM_EPSILON 1e-8F
+
+static void sgd(struct update_arrays arrays, struct update_rule rule, size_t first, size_t end)
+{
+    for (size_t at = first; at < end; at += LANES) {
+        const vec weight = load(arrays.weights + at);
+        vec direction = load(arrays.gradients + at) + rule.decay * weight;
+        if (arrays.means) {
+            direction += rule.momentum * load(arrays.means + at);
+            store(arrays.means + at, direction);
+        }
+        store(arrays.weights + at, weight - rule.rate * direction);
+    }
+}
+
+static void adamw(struct update_arrays arrays, struct update_rule rule, size_t first, size_t end)
+{
+    const float kept = 1 - rule.rate * rule.decay;
+    const float step = rule.rate * rule.unbias_mean;
+    for (size_t at = first; at < end; at += LANES) {
+        const vec gradient = load(arrays.gradients + at);
+        const vec mean = rule.momentum * load(arrays.means + at) + (1 - rule.momentum) * gradient;
+        const vec square =
+            rule.memory * load(arrays.squares + at) + (1 - rule.memory) * gradient * gradient;
+        const vec spread = square_root(square * rule.unbias_square) + ADAM_EPSILON;
+        store(arrays.means + at, mean);
+        store(arrays.squares + at, square);
+        store(arrays.weights + at, kept * load(arrays.weights + at) - step * mean / spread);
+    }
+}
+
+KERNEL_TABLE(update) = {.sgd = sgd, .adamw = adamw};

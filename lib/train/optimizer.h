@@ -1,0 +1,40 @@
+/* An optimiser moves a network's weights along their gradients. */
+#ifndef CONVAE_TRAIN_OPTIMIZER_H
+#define CONVAE_TRAIN_OPTIMIZER_H
+
+#include "core/context.h"
+#include "net/network.h"
+
+#include <convae/trainer.h>
+
+/* Neighbouring arrays that are trained alike, as floats of the flat array. */
+struct span {
+    size_t first, floats;
+    bool decays;
+};
+
+struct optimizer {
+    convae_network *network;
+    convae_optimizer kind;
+    double momentum, weight_decay;
+
+    float *means, *squares;              /* As in struct update_arrays. */
+    double momentum_power, memory_power; /* Each to the power of the updates so far. */
+
+    struct span *spans;
+    size_t span_count;
+    size_t floats; /* In all spans. */
+};
+
+/* `options` must have their defaults filled in. Release the optimiser even if this fails. */
+convae_status optimizer_init(struct optimizer *optimizer, convae_network *network,
+                             const convae_train_options *options);
+void optimizer_release(struct optimizer *optimizer);
+
+/* Finds the arrays to train anew, after a layer was frozen or thawed. */
+void optimizer_find_spans(struct optimizer *optimizer);
+
+void optimizer_update(struct optimizer *optimizer, const struct computation *computation,
+                      const float *gradients, double rate);
+
+#endif

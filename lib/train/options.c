@@ -1,0 +1,77 @@
+/* Reading a caller's training options. */
+#include "train/options.h"
+
+#include "core/error.h"
+#include "core/sized.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+
+#define ADAMW_MOMENTUM 0.9
+#define ADAMW_WEIGHT_DECAY 0.05
+
+/* Far past any run. */
+#define LENGTH_LIMIT 1000000000000ULL
+#define MINUTES_LIMIT 1e6
+
+static convae_status check_choice(const char *name, uint32_t value, uint32_t last)
+{
+    if (value > last)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "there is no %s number %u", name, value);
+    return CONVAE_OK;
+}
+
+static convae_status check_amount(const char *name, double value, double limit)
+{
+    if (!(value >= 0 && value < limit))
+        return FAIL(CONVAE_ERROR_ARGUMENT, "%s must be at least 0 and below %g, not %g", name,
+                    limit, value);
+    return CONVAE_OK;
+}
+
+/* Reads an amount that CONVAE_NONE turns off. */
+static convae_status read_amount(const char *name, double *value, double limit, double fallback)
+{
+    if (*value == CONVAE_NONE) {
+        *value = 0;
+        return CONVAE_OK;
+    }
+    TRY(check_amount(name, *value, limit));
+    if (*value == 0)
+        *value = fallback;
+    return CONVAE_OK;
+}
+
+static convae_status check_length(const convae_train_options *options)
+{
+    TRY(check_amount("minutes", options->minutes, MINUTES_LIMIT));
+    if ((options->epochs > 0) + (options->steps > 0) + (options->minutes > 0) > 1)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "give only one of epochs, steps and minutes");
+    if (options->epochs > UINT32_MAX || options->steps > LENGTH_LIMIT)
+        return FAIL(CONVAE_ERROR_LIMIT, "a run takes at most %u epochs or %llu steps", UINT32_MAX,
+                    LENGTH_LIMIT);
+    return CONVAE_OK;
+}
+
+convae_status options_read(convae_train_options *options, const convae_train_options *given)
+{
+    TRY(sized_read(options, sizeof *options, given));
+    TRY(check_choice("optimizer", options->optimizer, CONVAE_OPTIMIZER_ADAMW));
+    TRY(check_choice("schedule", options->schedule, CONVAE_SCHEDULE_ONE_CYCLE));
+    TRY(check_choice("augmentation", options->augment, CONVAE_AUGMENT_AFFINE));
+    TRY(check_length(options));
+    TRY(check_amount("the learning rate", options->learning_rate, FLT_MAX));
+
+    if (options->optimizer == CONVAE_OPTIMIZER_DEFAULT)
+        options->optimizer = CONVAE_OPTIMIZER_ADAMW;
+    if (options->schedule == CONVAE_SCHEDULE_DEFAULT)
+        options->schedule = CONVAE_SCHEDULE_ONE_CYCLE;
+    if (options->learning_rate == 0)
+        options->learning_rate = NAN;
+    const bool adam = options->optimizer == CONVAE_OPTIMIZER_ADAMW;
+    TRY(read_amount("momentum", &options->momentum, 1, adam ? ADAMW_MOMENTUM : 0));
+    TRY(read_amount("weight decay", &options->weight_decay, FLT_MAX,
+                    adam ? ADAMW_WEIGHT_DECAY : 0));
+    return read_amount("the validation share", &options->validation, 1, NAN);
+}

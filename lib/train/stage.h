@@ -1,0 +1,22 @@
+/* A stage is a conv or dense layer with the batchnorm, activation and pooling that follow it. */
+#ifndef CONVAE_TRAIN_STAGE_H
+#define CONVAE_TRAIN_STAGE_H
+
+#include "net/network.h"
+
+struct stage {
+    int first, last; /* Its layers, both included. */
+    double loss_before, loss_after;
+};
+
+/*
+ * Lists the stages that `names` asks for, as convae_stack_options has it, from the bottom up.
+ * `stages` needs room for one per layer.
+ */
+convae_status stages_find(const convae_network *network, const char *names, struct stage *stages,
+                          size_t *count);
+
+/* Strings in it live as long as the network. */
+convae_layer_info layer_info(const convae_network *network, int layer);
+
+#endif

@@ -1,0 +1,76 @@
+/* The inside of a trainer: running one batch, whether a tensor or a data set supplies it. */
+#ifndef CONVAE_TRAIN_TRAINER_H
+#define CONVAE_TRAIN_TRAINER_H
+
+#include "train/loss.h"
+#include "train/optimizer.h"
+
+struct kept_plan {
+    struct plan_request request;
+    struct plan *plan;
+    struct verdict *verdicts;
+};
+
+struct convae_trainer {
+    convae_network *network;
+    convae_train_options options; /* As options_read gives them. */
+    struct objective objective;
+    struct optimizer optimizer;
+    uint64_t batches; /* Run so far. Each draws its own noise and distortions. */
+
+    float *gradients;
+    bool has_gradients;
+    double default_rate; /* For updates outside convae_trainer_fit. 0 until one needs it. */
+
+    /* The latest first. An epoch has two sizes of batch: the full one and its last. */
+    struct kept_plan plans[2];
+    uint64_t freeze_revision;
+
+    /* After convae_trainer_forward: the network's revision that backward needs. */
+    bool awaits_backward;
+    uint64_t forward_revision;
+
+    /* Batchnorm's running statistics before the latest batch, to undo one that diverges. */
+    float *statistics;
+};
+
+/* As convae_trainer_new, from options that options_read has passed. */
+convae_status trainer_new(convae_network *network, const convae_train_options *options,
+                          convae_trainer **trainer);
+
+/* Drops what no longer holds if a layer was frozen or thawed. */
+void trainer_follow_freezing(convae_trainer *trainer);
+
+/* Puts a plan for `request` in trainer->plans[0]. */
+convae_status trainer_take_plan(convae_trainer *trainer, const struct plan_request *request);
+
+/* What a seed is derived for, so that no two uses draw the same numbers. */
+enum seed_use {
+    SEED_NOISE,
+    SEED_DISTORTION,
+    SEED_SHUFFLE,
+    SEED_HOLD_OUT,
+};
+
+/* A seed for the next batch. */
+uint64_t trainer_seed(const convae_trainer *trainer, enum seed_use use);
+
+/* Runs trainer->plans[0] on the next batch. */
+void trainer_run_plan(convae_trainer *trainer, const struct computation *computation,
+                      const struct plan_hooks *hooks);
+
+struct batch {
+    void (*load)(void *state, const struct slice *slice, float *inputs);
+    void *load_state;
+    struct judge judge; /* The trainer supplies its objective and verdicts. */
+    bool updates;       /* Whether to go on from the gradients, and move the weights at `rate`. */
+    double rate;
+};
+
+/* Replaces the gradients. A batch whose loss is not finite leaves the network as it was. */
+convae_status trainer_run_batch(convae_trainer *trainer, struct batch *batch, double *loss);
+
+/* Gives CONVAE_ERROR_DIVERGED, with advice, unless all values are finite. */
+convae_status check_finite(const char *what, const float *values, size_t count);
+
+#endif
