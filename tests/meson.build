@@ -1,5 +1,7 @@
 # Each suite is one program, from FOLDER/test_NAME.c.
 suites = [
+  'command/calls',
+  'command/jobs',
   'core/pool',
 ]
 
@@ -10,6 +12,7 @@ kernel_suites = [
 ]
 
 support_sources = files(
+  'support/command.c',
 )
 
 test_include = include_directories('.', '../include', '../lib')
@@ -36,6 +39,11 @@ else
   test_dependencies = [check, lib_dependencies]
   harness_sources += files('support/runner.c') + support_sources
   tested_library = internal_library
+  write_digits = executable('write-digits', 'command/write_digits.c',
+    include_directories: private_include,
+    link_with: internal_library,
+    build_by_default: false,
+  )
 endif
 
 harness = static_library('harness', harness_sources,
@@ -56,7 +64,8 @@ foreach suite : suites + kernel_suites
   )
   runs_command = suite.startswith('command/')
   test(name, program, suite: suite.split('/')[0], timeout: 600,
-    depends: runs_command ? [command] : [],
-    env: runs_command ? {'CONVAE': command.full_path()} : {},
+    depends: runs_command ? [command, write_digits] : [],
+    env: runs_command ?
+      {'CONVAE': command.full_path(), 'WRITE_DIGITS': write_digits.full_path()} : {},
   )
 endforeach

@@ -1,0 +1,195 @@
+/* The command's verbs from end to end, on generated digits. */
+#include "support/command.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define BRIEFLY "classifier.net digits --steps 4 "
+
+START_TEST(a_stack_initialises_a_classifier_that_learns)
+{
+    const json_t *result = command_json("pretrain classifier.net digits --steps 150 -o stack");
+    const json_t *stage = json_array_get(json_object_get(result, "stages"), 0);
+    ck_assert_double_lt(json_field(stage, "loss_after"), json_field(stage, "loss_before"));
+    command_run("draw stack -o filters.png", 0);
+    assert_says("filters.png", "PNG");
+
+    result = command_json("train stack digits --labelled 500 --steps 400 --augment none -o model");
+    ck_assert_double_eq(json_field(result, "samples"), 500);
+    ck_assert_double_eq(json_field(result, "steps"), 400);
+    assert_says("err", "epoch");
+    ck_assert_ptr_null(strpbrk(text_of("err"), "\r\033"));
+
+    result = command_json("eval model digits");
+    ck_assert_double_eq(json_field(result, "samples"), 500);
+    ck_assert_double_lt(json_field(result, "error_percent"), 10);
+}
+END_TEST
+
+START_TEST(predict_makes_the_mistakes_that_eval_counts)
+{
+    command_run("train classifier.net digits --steps 20 -o model", 0);
+    const double error_percent = json_field(command_json("eval model digits"), "error_percent");
+    ck_assert_double_gt(error_percent, 0);
+    command_run("predict model digits >classes", 0);
+    command_run("predict model digits --json", 0);
+
+    FILE *objects = fopen("out", "r");
+    const char *line = text_of("classes");
+    int mistakes = 0;
+    for (int sample = 0; sample < 500; sample++, line += 2) {
+        json_t *object = json_loadf(objects, JSON_DISABLE_EOF_CHECK, NULL);
+        ck_assert_double_eq(json_field(object, "class"), *line - '0');
+        ck_assert_double_ge(json_field(object, "confidence"), 0.1);
+        mistakes += *line - '0' != sample % 10;
+        json_decref(object);
+    }
+    fclose(objects);
+    ck_assert_str_eq(line, "");
+    ck_assert_double_eq_tol(100.0 * mistakes / 500, error_percent, 1e-4);
+}
+END_TEST
+
+/* The header of a .npy file, after its binary preamble. */
+static void assert_npy_shape(const char *path, const char *shape)
+{
+    ck_assert_msg(strstr(text_of(path) + 10, shape), "%s is not of shape %s", path, shape);
+}
+
+START_TEST(predict_writes_any_layer)
+{
+    command_run("train " BRIEFLY "-o model", 0);
+    command_run("predict model digits -o y.npy", 0);
+    assert_npy_shape("y.npy", "(500, 10)");
+    command_run("predict model digits --layer p -o y.npy", 0);
+    assert_npy_shape("y.npy", "(500, 8, 6, 6)");
+    command_run("predict model digits --layer input -o y.npy", 0);
+    assert_npy_shape("y.npy", "(500, 1, 28, 28)");
+    command_run("predict model digits --layer q -o y.npy", 1);
+    assert_says("err", "no layer named 'q'");
+}
+END_TEST
+
+START_TEST(an_autoencoder_takes_more_images_or_targets)
+{
+    const json_t *result = command_json("train autoencoder.net digits --steps 4 -o model "
+                                        "--unlabelled digits/t10k-images-idx3-ubyte");
+    ck_assert_double_eq(json_field(result, "samples"), 2500);
+    result = command_json("eval model digits");
+    ck_assert_double_gt(json_field(result, "loss"), 0);
+    ck_assert_ptr_null(json_object_get(result, "error_percent"));
+
+    command_run("predict model digits", 2);
+    command_run("predict model digits -o y.npy", 0);
+    result = command_json("eval model digits --targets y.npy");
+    ck_assert_double_lt(json_field(result, "loss"), 1e-9);
+}
+END_TEST
+
+START_TEST(labels_can_come_from_a_file)
+{
+    shell("cp digits/train-images-idx3-ubyte x && cp digits/train-labels-idx1-ubyte y");
+    command_run("train classifier.net x --steps 4 -o model", 1);
+    command_run("train classifier.net x --labels y --steps 4 -o model", 0);
+    command_run("train " BRIEFLY "-o same", 0);
+    shell("cmp model same");
+}
+END_TEST
+
+START_TEST(a_seed_gives_one_model_at_any_thread_count)
+{
+    command_run("train " BRIEFLY "--seed 5 --threads 1 -o model", 0);
+    command_run("train " BRIEFLY "--seed 5 --threads 3 -o same", 0);
+    shell("cmp model same");
+}
+END_TEST
+
+/* A verb, and an option that must change its model. */
+static const char *const variations[][2] = {
+    {"train", "--seed 1"},
+    {"train", "--batch 7"},
+    {"train", "--optimizer SGD"},
+    {"train", "--lr 0.0123"},
+    {"train", "--momentum 0"},
+    {"train", "--weight-decay 0.5"},
+    {"train", "--schedule constant"},
+    {"train", "--augment shift"},
+    {"train", "--validation 0.5"},
+    {"train", "--labelled 100"},
+    {"pretrain", "--untied"},
+    {"pretrain", "--corruption gaussian"},
+    {"pretrain", "--corruption-amount 0.77"},
+    {"pretrain", "--unlabelled digits"},
+};
+
+START_TEST(each_option_reaches_the_training)
+{
+    char words[256];
+    const char *verb = variations[_i][0], *option = variations[_i][1];
+    snprintf(words, sizeof words, "%s " BRIEFLY "--augment none -o model", verb);
+    command_run(words, 0);
+    snprintf(words, sizeof words, "%s " BRIEFLY "--augment none -o other %s", verb, option);
+    command_run(words, 0);
+    shell("! cmp -s model other");
+}
+END_TEST
+
+START_TEST(validation_0_holds_nothing_out)
+{
+    const json_t *result =
+        command_json("train classifier.net digits --epochs 1 --batch 100 --validation 0 -o model");
+    ck_assert_double_eq(json_field(result, "steps"), 20);
+    ck_assert(json_is_null(json_object_get(result, "validation_loss")));
+}
+END_TEST
+
+START_TEST(minutes_become_steps_that_repeat_the_run)
+{
+    const json_t *result = command_json("train classifier.net digits --minutes 0.005 -o model");
+    char steps[32], words[128];
+    snprintf(steps, sizeof steps, "--steps %.0f ", json_field(result, "steps"));
+    assert_says("err", steps);
+    snprintf(words, sizeof words, "train classifier.net digits %s -o same", steps);
+    command_run(words, 0);
+    shell("cmp model same");
+}
+END_TEST
+
+static const char *const endless_runs[] = {
+    "train model digits --epochs 1000000 -o model",
+    "pretrain model digits --epochs 1000000 -o model",
+};
+
+START_TEST(an_interruption_leaves_the_old_model_whole)
+{
+    command_run("train " BRIEFLY "-o model", 0);
+    shell("cp model same");
+    const pid_t process = command_start(endless_runs[_i]);
+    while (!strstr(text_of("err"), "loss")) {
+        ck_assert_int_eq(waitpid(process, NULL, WNOHANG), 0);
+        usleep(10000);
+    }
+    kill(process, SIGINT);
+    command_finish(process, 1);
+    assert_says("err", "interrupted");
+    shell("cmp model same");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    command_add_fixture(tests);
+    tcase_add_test(tests, a_stack_initialises_a_classifier_that_learns);
+    tcase_add_test(tests, predict_makes_the_mistakes_that_eval_counts);
+    tcase_add_test(tests, predict_writes_any_layer);
+    tcase_add_test(tests, an_autoencoder_takes_more_images_or_targets);
+    tcase_add_test(tests, labels_can_come_from_a_file);
+    tcase_add_test(tests, a_seed_gives_one_model_at_any_thread_count);
+    tcase_add_loop_test(tests, each_option_reaches_the_training, 0, COUNT_OF(variations));
+    tcase_add_test(tests, validation_0_holds_nothing_out);
+    tcase_add_test(tests, minutes_become_steps_that_repeat_the_run);
+    tcase_add_loop_test(tests, an_interruption_leaves_the_old_model_whole, 0,
+                        COUNT_OF(endless_runs));
+}
