@@ -1,0 +1,81 @@
+#!/usr/bin/env bash
+# Checks an installed copy as its users meet it, from outside the checkout.
+#
+#     tests/installed.sh command|exports|headers|examples|static PREFIX DATA
+#
+# shellcheck disable=SC2046 # pkg-config's words are meant to be split.
+set -euo pipefail
+
+examples=$(cd "$(dirname "$0")/../examples" && pwd)
+prefix=$2
+data=$3
+strict=(-Wall -Wextra -Wpedantic -Werror)
+export PKG_CONFIG_PATH=$prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+cp "$examples"/*.c .
+
+# Passes on its input, and fails unless that reports a test error under 5%.
+has_learned() {
+    awk '{ print } /^test error/ { good = $3 + 0 < 5 } END { exit !good }'
+}
+
+check_command() {
+    cp -a "$prefix" moved
+    env -u LD_LIBRARY_PATH ldd moved/bin/convae | grep "$(pwd -P)/moved/.*libconvae.so.1"
+    env -u LD_LIBRARY_PATH moved/bin/convae info lenet5 | grep '60,000 trainable'
+}
+
+# Both libraries offer exactly the functions that the headers declare.
+check_exports() {
+    cc -E -P $(pkg-config --cflags convae) "$prefix/include/convae/convae.h" |
+        grep -oE '\bconvae_\w+\(' | sed 's/^/T /; s/($//' | sort -u >declared
+    grep -q convae_version declared
+    nm -D --defined-only "$prefix/lib/libconvae.so" >shared
+    grep -q 'convae_version@@CONVAE_1' shared
+    awk '$2 != "A" { sub(/@.*/, ""); print $2, $3 }' shared | sort | diff declared -
+    nm -g --defined-only "$prefix/lib/libconvae.a" | awk 'NF == 3 { print $2, $3 }' | sort |
+        diff declared -
+}
+
+check_headers() {
+    local header flags
+    read -ra flags < <(pkg-config --cflags convae)
+    for header in "$prefix"/include/convae/*.h; do
+        echo "#include <convae/$(basename "$header")>" >alone.c
+        cc -std=c99 "${strict[@]}" "${flags[@]}" -fsyntax-only alone.c
+        c++ -std=c++11 "${strict[@]}" "${flags[@]}" -fsyntax-only -x c++ alone.c
+    done
+    # Only linking shows a header that forgot extern "C".
+    {
+        echo '#include <convae/convae.h>'
+        nm -g --defined-only "$prefix/lib/libconvae.a" |
+            awk 'NF == 3 { print "auto *use_" $3 " = " $3 ";" }'
+        echo 'int main() {}'
+    } >linked.cc
+    c++ linked.cc $(pkg-config --cflags --libs convae)
+}
+
+check_examples() {
+    local source
+    for source in *.c; do
+        cc "$source" $(pkg-config --cflags --libs convae) -lm "${strict[@]}" -o "${source%.c}"
+    done
+    export LD_LIBRARY_PATH=$prefix/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    ./stack_lenet "$data" model.safetensors | has_learned
+    ./own_loop "$data" | has_learned
+    ./predict model.safetensors "$data" |
+        awk '{ print; right += $4 == $NF } END { exit !(NR == 10 && right >= 9) }'
+}
+
+# The host has a function named like one inside the library.
+check_static() {
+    nm "$prefix/lib/libconvae.a" | grep ' t error_set$'
+    echo 'void error_set(void) {}' >clash.c
+    cc -static own_loop.c clash.c $(pkg-config --static --cflags --libs convae) -o own_loop
+    ./own_loop "$data" | has_learned
+}
+
+"check_$1"
