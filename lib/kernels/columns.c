@@ -15,17 +15,18 @@ typedef double wide __attribute__((vector_size(LANES * sizeof(double)), aligned(
 /* Some rows of up to LANES neighbouring columns. */
 struct strip {
     size_t start, column, rows, lanes;
+    size_t ahead; /* Its share of the next block, to fetch in order: strides defeat the hardware. */
 };
 
 /* Measuring from the strip's first row keeps the squares small, whatever the mean. */
 INLINE void strip_moments(const struct column_sums *sums, const float *x, struct strip strip)
 {
-    x += strip.start;
-    const vec pivot = load_first(x, strip.lanes);
+    const vec pivot = load_first(x + strip.start, strip.lanes);
     vec sum = {0};
     vec squares = {0};
-    for (size_t row = 1; row < strip.rows; row++) {
-        const vec step = load_first(x + row * sums->width, strip.lanes) - pivot;
+    for (size_t row = 0; row < strip.rows; row++) {
+        __builtin_prefetch(x + strip.ahead + row * strip.lanes);
+        const vec step = load_first(x + strip.start + row * sums->width, strip.lanes) - pivot;
         sum += step;
         squares += step * step;
     }
@@ -42,6 +43,8 @@ INLINE void strip_products(const struct column_sums *sums, const float *centres,
     vec products = {0};
     for (size_t row = 0; row < strip.rows; row++) {
         const size_t at = strip.start + row * sums->width;
+        __builtin_prefetch(x + strip.ahead + row * strip.lanes);
+        __builtin_prefetch(dy + strip.ahead + row * strip.lanes);
         const vec gradient = load_first(dy + at, strip.lanes);
         sum += gradient;
         products += gradient * (load_first(x + at, strip.lanes) - centre);
@@ -65,12 +68,16 @@ INLINE void sum_blocks(const struct column_sums *sums, const float *centres, con
     for (size_t at = 0; at < count;) {
         const size_t length = size_min(sums->width, count - at);
         const size_t rows = size_min((count - at) / length, BLOCK_ROWS);
-        size_t column = 0;
-        for (; column + LANES <= length; column += LANES)
-            sum_strip(sums, centres, x, dy, (struct strip){at + column, column, rows, LANES});
-        if (column < length)
-            sum_strip(sums, centres, x, dy,
-                      (struct strip){at + column, column, rows, length - column});
+        const size_t next = size_min(at + rows * length, count - rows * length);
+        struct strip strip = {.start = at, .rows = rows, .lanes = LANES, .ahead = next};
+        for (; strip.column + LANES <= length; strip.column += LANES) {
+            sum_strip(sums, centres, x, dy, strip);
+            strip.start += LANES;
+            strip.ahead += rows * LANES;
+        }
+        strip.lanes = length - strip.column;
+        if (strip.lanes > 0)
+            sum_strip(sums, centres, x, dy, strip);
         at += rows * length;
     }
 }
@@ -101,38 +108,59 @@ INLINE vec line(struct column_lines lines, size_t column, vec x)
            load(lines.intercepts + column);
 }
 
-INLINE void apply_with(struct activation activation, struct column_lines lines, const float *x,
-                       size_t count, float *y)
+/* One pass over the rows, which adds up some of the terms below. */
+struct sweep {
+    struct column_lines lines;
+    const float *x, *scales, *dy;
+    float *result;
+};
+
+enum {
+    LINE = 1,
+    SCALED_DY = 2,
+};
+
+INLINE void sweep_lanes(struct activation activation, unsigned terms, struct sweep sweep,
+                        size_t row_start, size_t column, size_t lanes)
 {
-    for (size_t at = 0; at < count; at += lines.width) {
-        const size_t length = size_min(lines.width, count - at);
-        for (size_t column = 0; column < length; column += LANES) {
-            const vec value = line(lines, column, load_first(x + at + column, length - column));
-            store_first(y + at + column, activate(activation, value), length - column);
-        }
+    const size_t at = row_start + column;
+    vec value = {0};
+    if (terms & LINE)
+        value = line(sweep.lines, column, load_first(sweep.x + at, lanes));
+    if (terms & SCALED_DY)
+        value += load_first(sweep.dy + at, lanes) * load(sweep.scales + column);
+    store_first(sweep.result + at, activate(activation, value), lanes);
+}
+
+INLINE void sweep_rows(struct activation activation, unsigned terms, struct sweep sweep,
+                       size_t count)
+{
+    for (size_t at = 0; at < count; at += sweep.lines.width) {
+        const size_t length = size_min(sweep.lines.width, count - at);
+        size_t column = 0;
+        for (; column + LANES <= length; column += LANES)
+            sweep_lanes(activation, terms, sweep, at, column, LANES);
+        if (column < length)
+            sweep_lanes(activation, terms, sweep, at, column, length - column);
     }
 }
 
 static void apply(const struct column_lines *lines, const float *x, size_t count,
                   struct activation activation, float *y)
 {
-    FOR_ACTIVATION(activation, apply_with, *lines, x, count, y);
+    const struct sweep sweep = {.lines = *lines, .x = x, .result = y};
+    FOR_ACTIVATION(activation, sweep_rows, LINE, sweep, count);
 }
 
-static void scale_and_add(const struct column_lines *given, const float *x, const float *scales,
+static void scale_and_add(const struct column_lines *lines, const float *x, const float *scales,
                           const float *dy, size_t count, float *dx)
 {
-    const struct column_lines lines = *given;
-    for (size_t at = 0; at < count; at += lines.width) {
-        const size_t length = size_min(lines.width, count - at);
-        for (size_t column = 0; column < length; column += LANES) {
-            const size_t left = length - column;
-            vec value = load_first(dy + at + column, left) * load(scales + column);
-            if (lines.slopes)
-                value += line(lines, column, load_first(x + at + column, left));
-            store_first(dx + at + column, value, left);
-        }
-    }
+    const struct sweep sweep = {*lines, x, scales, dy, dx};
+    const struct activation none = {ACTIVATION_NONE, 0};
+    if (lines->slopes)
+        sweep_rows(none, LINE | SCALED_DY, sweep, count);
+    else
+        sweep_rows(none, SCALED_DY, sweep, count);
 }
 
 KERNEL_TABLE(columns) = {
