@@ -3,16 +3,29 @@ suites = [
   'command/calls',
   'command/jobs',
   'core/pool',
+  'layers/noises',
+  'layers/reference',
+  'net/description',
+  'net/network',
+  'net/weights',
 ]
 
 # These need nothing but the kernels, so that they can also be cross-compiled.
 kernel_suites = [
   'kernels/activation',
+  'kernels/columns',
   'kernels/layout',
+  'kernels/noise',
+  'kernels/scores',
 ]
 
 support_sources = files(
+  'support/agreement.c',
   'support/command.c',
+  'support/fixture.c',
+  'support/random_network.c',
+  'support/reference.c',
+  'support/reference_shapes.c',
 )
 
 test_include = include_directories('.', '../include', '../lib')
