@@ -5,6 +5,7 @@
 #include "core/sizes.h"
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -67,13 +68,19 @@ convae_status file_read_all(const convae_context *context, const char *path, siz
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return file_fail("open", path);
-    /* Only the pages that the file fills become resident. */
-    char *buffer = memory_new_raw(context, size_add(limit, 1), 1);
+    /* A pipe has no length, but only the pages that it fills become resident. */
+    struct stat facts;
+    const bool has_length = fstat(descriptor, &facts) == 0 && facts.st_size > 0;
+    const size_t room = has_length && S_ISREG(facts.st_mode) ? (size_t)facts.st_size : limit;
+    const size_t asked = size_min(room, limit) + 1;
+    char *buffer = memory_new_raw(context, asked + 1, 1);
     convae_status status =
-        buffer ? read_up_to(descriptor, path, buffer, limit + 1, length) : CONVAE_ERROR_MEMORY;
+        buffer ? read_up_to(descriptor, path, buffer, asked, length) : CONVAE_ERROR_MEMORY;
     close(descriptor);
     if (status == CONVAE_OK && *length > limit)
         status = FAIL(CONVAE_ERROR_LIMIT, "%s is longer than the limit of %zu bytes", path, limit);
+    else if (status == CONVAE_OK && *length > room)
+        status = FAIL(CONVAE_ERROR_FILE, "%s grew while it was being read", path);
     if (status != CONVAE_OK) {
         memory_free(context, buffer);
         return status;

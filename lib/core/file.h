@@ -14,6 +14,14 @@ static inline convae_status file_fail(const char *verb, const char *path)
     return CONVAE_ERROR_FILE;
 }
 
+/* Passes `status` on, and if it is a failure, puts the path before its message. */
+static inline convae_status file_locate(const char *path, convae_status status)
+{
+    if (status != CONVAE_OK)
+        error_locate("%s", path);
+    return status;
+}
+
 /* Opens a regular file, whose length can vouch for the sizes that it declares. Close it after. */
 convae_status file_open(const char *path, int *descriptor, size_t *length);
 

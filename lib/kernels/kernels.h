@@ -8,6 +8,7 @@
 #define KERNEL_GROUPS(GROUP, build)                                                                \
     GROUP(activation, build)                                                                       \
     GROUP(columns, build)                                                                          \
+    GROUP(image, build)                                                                            \
     GROUP(layout, build)                                                                           \
     GROUP(loss, build)                                                                             \
     GROUP(noise, build)                                                                            \

@@ -3,6 +3,7 @@ lib_sources += files('kernels.c')
 kernel_sources = files(
   'activation.c',
   'columns.c',
+  'image.c',
   'layout.c',
   'loss.c',
   'noise.c',

@@ -1,0 +1,180 @@
+/* Feeding a network from a data set. */
+#include "data/feed.h"
+
+#include "data/fit.h"
+#include "net/boundary.h"
+
+#include <math.h>
+
+/* Past this much of a sample, the processor has noticed and fetches ahead by itself. */
+enum {
+    PREFETCH_BYTES = 4096
+};
+
+static convae_shape output_shape(const convae_network *network)
+{
+    return network_shape(network, (int)network->layer_count - 1);
+}
+
+/* Without targets of its own, a sample is its own target. */
+static const struct sample_list *targets_of(const convae_dataset *dataset)
+{
+    return dataset->targets.store_count > 0 ? &dataset->targets : &dataset->inputs;
+}
+
+convae_status feed_init(struct feed *feed, const convae_dataset *dataset,
+                        const convae_network *network)
+{
+    *feed = (struct feed){.dataset = dataset, .network = network};
+    return fit_check(&dataset->inputs, network->input, "the network's input");
+}
+
+convae_status feed_check_targets(const struct feed *feed)
+{
+    return fit_check(targets_of(feed->dataset), output_shape(feed->network),
+                     "the network's output");
+}
+
+/* Scratch holds the planes of a sample before they are interleaved, and then the fitting's own. */
+static size_t planes_floats(convae_shape shape)
+{
+    const bool both_orders_agree = shape.channels == 1 || shape_pixels(shape) == 1;
+    return both_orders_agree ? 0 : round_up(shape_values(shape), LINE_FLOATS);
+}
+
+static size_t scratch_for(const struct sample_list *samples, convae_shape shape)
+{
+    return planes_floats(shape) + fit_scratch(samples, shape);
+}
+
+size_t feed_scratch(const struct feed *feed)
+{
+    return size_max(scratch_for(&feed->dataset->inputs, feed->network->input),
+                    scratch_for(targets_of(feed->dataset), output_shape(feed->network)));
+}
+
+static float draw(struct random *random, float bound)
+{
+    return random_between(random, -bound, bound);
+}
+
+static float draw_whole(struct random *random, float bound)
+{
+    const size_t reach = (size_t)(bound + 0.5F);
+    return (float)random_below(random, 2 * reach + 1) - (float)reach;
+}
+
+static struct movement draw_shift(struct random *random, float share, convae_shape shape)
+{
+    const float down = draw_whole(random, share * (float)shape.rows);
+    const float across = draw_whole(random, share * (float)shape.columns);
+    return (struct movement){{down, 1, 0}, {across, 0, 1}};
+}
+
+/* The image is scaled, squeezed, sheared along its rows and turned about its centre, then shifted.
+ */
+static struct movement draw_affine(struct random *random, const struct distortion *bounds,
+                                   convae_shape shape)
+{
+    const float scale = 1 + draw(random, bounds->scale);
+    const float squeeze = draw(random, bounds->squeeze);
+    const float shear = draw(random, bounds->shear);
+    const float angle = draw(random, bounds->rotation);
+    const float down = draw(random, bounds->shift * (float)shape.rows);
+    const float across = draw(random, bounds->shift * (float)shape.columns);
+
+    /* A movement leads back from the result, so it undoes these in reverse. */
+    const float sine = sinf(angle);
+    const float cosine = cosf(angle);
+    const float height = scale * (1 - squeeze);
+    const float width = scale * (1 + squeeze);
+    struct linear_map row = {0, cosine / height, -sine / height};
+    struct linear_map column = {0, (sine - shear * cosine) / width,
+                                (cosine + shear * sine) / width};
+    const float y = (float)(shape.rows - 1) / 2;
+    const float x = (float)(shape.columns - 1) / 2;
+    row.origin = y - row.per_row * (y + down) - row.per_column * (x + across);
+    column.origin = x - column.per_row * (y + down) - column.per_column * (x + across);
+    return (struct movement){row, column};
+}
+
+/* NULL if the feed does not distort; otherwise `movement`, filled in. */
+static const struct movement *draw_movement(const struct feed *feed, size_t place,
+                                            struct movement *movement)
+{
+    const struct distortion *bounds = &feed->distortion;
+    const bool is_affine =
+        bounds->rotation > 0 || bounds->scale > 0 || bounds->squeeze > 0 || bounds->shear > 0;
+    if (!is_affine && bounds->shift <= 0)
+        return NULL;
+    struct random random = {random_derive(feed->seed, place)};
+    *movement = is_affine ? draw_affine(&random, bounds, feed->network->input)
+                          : draw_shift(&random, bounds->shift, feed->network->input);
+    return movement;
+}
+
+static size_t sample_at(const struct feed *feed, size_t place)
+{
+    return feed->order ? feed->order[place] : place;
+}
+
+static void load(const struct slice *slice, struct sample sample, convae_shape shape,
+                 const struct movement *movement, float *to)
+{
+    const size_t planes = planes_floats(shape);
+    const struct fitting fitting = {slice->kernels, shape, movement, slice->scratch + planes};
+    fit_sample(&fitting, sample, planes > 0 ? slice->scratch : to);
+    if (planes > 0)
+        to_channels_last(slice->kernels, shape, 1, slice->scratch, to);
+}
+
+/* Loads a sample as an input: distorted and preprocessed. */
+static void load_as_input(const struct feed *feed, const struct slice *slice,
+                          const struct sample_list *samples, size_t place, float *to)
+{
+    struct movement movement;
+    load(slice, list_sample(samples, sample_at(feed, place)), feed->network->input,
+         draw_movement(feed, place, &movement), to);
+    preprocess(slice->kernels, feed->network, 1, to);
+}
+
+static void prefetch(const struct feed *feed, size_t place)
+{
+    const struct sample sample = list_sample(&feed->dataset->inputs, sample_at(feed, place));
+    const size_t bytes =
+        size_min(shape_values(sample.shape) * type_bytes(sample.type), PREFETCH_BYTES);
+    for (size_t at = 0; at < bytes; at += LINE_BYTES)
+        __builtin_prefetch((const char *)sample.values + at);
+    __builtin_prefetch((const char *)sample.values + bytes - 1);
+    /* GCC otherwise finds that this function has no effect, and drops its calls. */
+    __asm__ volatile("");
+}
+
+void feed_load(void *state, const struct slice *slice, float *inputs)
+{
+    const struct feed *feed = state;
+    const size_t end = slice->first + slice->count;
+    prefetch(feed, slice->first);
+    for (size_t place = slice->first; place < end; place++) {
+        if (place + 1 < end)
+            prefetch(feed, place + 1);
+        load_as_input(feed, slice, &feed->dataset->inputs, place, inputs);
+        inputs += shape_values(feed->network->input);
+    }
+}
+
+void feed_load_target(const struct feed *feed, const struct slice *slice, size_t place,
+                      float *target)
+{
+    const struct sample_list *targets = targets_of(feed->dataset);
+    const convae_shape shape = output_shape(feed->network);
+    if (shape_equal(shape, feed->network->input))
+        load_as_input(feed, slice, targets, place, target);
+    else
+        load(slice, list_sample(targets, sample_at(feed, place)), shape, NULL, target);
+}
+
+int32_t feed_label(const struct feed *feed, size_t place)
+{
+    return dataset_label(feed->dataset, sample_at(feed, place));
+}

@@ -1,0 +1,30 @@
+/* Fitting a stored sample to the shape that a network wants. */
+#ifndef CONVAE_DATA_FIT_H
+#define CONVAE_DATA_FIT_H
+
+#include "data/handle.h"
+#include "kernels/image.h"
+#include "kernels/kernels.h"
+
+/* For each pixel of a distorted image, where it lies in the undistorted one. */
+struct movement {
+    struct linear_map row, column;
+};
+
+/* Refuses samples that cannot take `shape`. `role` names what has it: "the network's input". */
+convae_status fit_check(const struct sample_list *samples, convae_shape shape, const char *role);
+
+/* The floats of scratch that fit_sample needs for any of the samples. */
+size_t fit_scratch(const struct sample_list *samples, convae_shape shape);
+
+struct fitting {
+    const struct kernels *kernels;
+    convae_shape shape;
+    const struct movement *movement; /* NULL for none. */
+    float *scratch;
+};
+
+/* Writes a sample that fit_check has passed, in C, H, W order. */
+void fit_sample(const struct fitting *fitting, struct sample sample, float *planes);
+
+#endif

@@ -1,0 +1,60 @@
+/* The inside of a data set: a list of samples that lie in shared stores. */
+#ifndef CONVAE_DATA_HANDLE_H
+#define CONVAE_DATA_HANDLE_H
+
+#include "data/dataset.h"
+#include "data/store.h"
+
+struct sample_address {
+    uint32_t store, index;
+};
+
+struct sample_list {
+    struct store **stores;
+    size_t store_count;               /* 0 for the targets of a data set that has none. */
+    struct sample_address *addresses; /* One per sample. */
+};
+
+struct convae_dataset {
+    convae_context *context;
+    size_t count;
+    struct sample_list inputs, targets;
+    int32_t *labels;                /* One per sample. */
+    const char *const *class_names; /* NULL, or those of one of the stores. */
+    size_t class_name_count;
+};
+
+static inline struct sample list_sample(const struct sample_list *list, size_t sample)
+{
+    const struct sample_address address = list->addresses[sample];
+    return store_sample(list->stores[address.store], address.index);
+}
+
+/* Makes a data set with room for so many stores and samples, none of which has a label yet. */
+convae_status dataset_new(convae_context *context, size_t count, size_t input_stores,
+                          size_t target_stores, convae_dataset **dataset);
+
+/* Makes a data set of all of a store's samples, without labels. It takes a reference. */
+convae_status dataset_of_store(struct store *store, convae_dataset **dataset);
+
+/* Refuses what is neither -1 nor a class. `source` names where the label came from. */
+convae_status dataset_set_label(convae_dataset *dataset, size_t sample, double label,
+                                const char *source);
+
+/* The highest label plus one. */
+size_t dataset_classes(const convae_dataset *dataset);
+
+size_t dataset_labelled(const convae_dataset *dataset);
+
+/* Stores `made` in `result` if all went well, and otherwise frees it. */
+static inline convae_status dataset_hand_over(convae_status status, convae_dataset *made,
+                                              convae_dataset **result)
+{
+    if (status == CONVAE_OK)
+        *result = made;
+    else
+        convae_dataset_free(made);
+    return status;
+}
+
+#endif

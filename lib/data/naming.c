@@ -1,0 +1,81 @@
+/* Reading the words in the names of data files. */
+#include "data/naming.h"
+
+#include "core/random.h"
+#include "core/utf8.h"
+
+#include <string.h>
+
+struct word {
+    const char *start;
+    size_t length;
+};
+
+static bool next_word(struct word *word)
+{
+    static const char punctuation[] = "-_. ";
+    word->start += word->length;
+    word->start += strspn(word->start, punctuation);
+    word->length = strcspn(word->start, punctuation);
+    return word->length > 0;
+}
+
+/* `choices` have spaces between them. */
+static bool is_among(struct word word, const char *choices)
+{
+    for (struct word choice = {choices, 0}; next_word(&choice);) {
+        if (choice.length == word.length &&
+            utf8_starts_alike(word.start, choice.start, word.length))
+            return true;
+    }
+    return false;
+}
+
+#define IDX_WORDS "idx idx1 idx2 idx3 idx4 ubyte"
+
+/* The last word but for "gz" gives the format. */
+static void read_ending(const char *name, struct naming *naming)
+{
+    struct word ending = {name, 0};
+    for (struct word word = {name, 0}; next_word(&word);) {
+        naming->gzipped = is_among(word, "gz");
+        if (!naming->gzipped)
+            ending = word;
+    }
+    naming->format = FORMAT_NONE;
+    if (is_among(ending, IDX_WORDS))
+        naming->format = FORMAT_IDX;
+    else if (is_among(ending, "npy"))
+        naming->format = FORMAT_NPY;
+    else if (is_among(ending, "bin") && !naming->gzipped)
+        naming->format = FORMAT_CIFAR;
+}
+
+static void read_word(struct word word, struct naming *naming)
+{
+    if (is_among(word, "train training")) {
+        naming->split = NAMED_TRAIN;
+    } else if (is_among(word, "test testing t10k")) {
+        naming->split = NAMED_TEST;
+    } else if (is_among(word, "labels label y idx1")) {
+        naming->labels = true;
+    } else if (naming->format == FORMAT_CIFAR && strspn(word.start, "0123456789") == word.length) {
+        for (size_t i = 0; i < word.length; i++)
+            naming->batch = naming->batch * 10 + (uint32_t)(word.start[i] - '0');
+    } else if (naming->format == FORMAT_CIFAR && is_among(word, "batch")) {
+        /* data_batch_1.bin does not say that it is for training. */
+        naming->split = naming->split == NAMED_NO_SPLIT ? NAMED_TRAIN : naming->split;
+    } else if (!is_among(word, "images image imgs data x gz " IDX_WORDS)) {
+        /* The two cases of a letter differ in one bit, which digits all have. */
+        for (size_t i = 0; i < word.length; i++)
+            naming->family = random_derive(naming->family, (uint8_t)word.start[i] | ('a' - 'A'));
+    }
+}
+
+struct naming naming_add(struct naming outer, const char *name)
+{
+    read_ending(name, &outer);
+    for (struct word word = {name, 0}; next_word(&word);)
+        read_word(word, &outer);
+    return outer;
+}

@@ -1,0 +1,119 @@
+/* From a path to a data set: which reader reads it, and which other files belong to it. */
+#include "core/context.h"
+#include "core/sized.h"
+#include "data/array_file.h"
+#include "data/cifar.h"
+#include "data/folder.h"
+#include "data/handle.h"
+
+struct request {
+    convae_context *context;
+    convae_split split;
+    bool as_targets;
+    bool finds_labels;
+};
+
+/* Replaces `*dataset` with itself and one more batch. */
+static convae_status append_batch(const char *path, convae_dataset **dataset)
+{
+    convae_dataset *before = *dataset;
+    convae_dataset *batch;
+    TRY(cifar_read(before->context, path, &batch));
+    const convae_status status = convae_dataset_join(before, batch, dataset);
+    convae_dataset_free(batch);
+    if (status == CONVAE_OK)
+        convae_dataset_free(before);
+    return status;
+}
+
+static convae_status append_later_batches(const struct folder *folder, struct naming last,
+                                          convae_dataset **dataset)
+{
+    for (const struct found_file *next; (next = folder_next_batch(folder, last));) {
+        if (next->naming.batch != last.batch + 1)
+            context_log(folder->context, "there is no batch %u before %s", last.batch + 1,
+                        next->path);
+        TRY(append_batch(next->path, dataset));
+        last = next->naming;
+    }
+    return CONVAE_OK;
+}
+
+/* These three leave whatever they have made in `*dataset`, even when they fail. */
+static convae_status read_listed(const struct request *request, const struct folder *folder,
+                                 const char *path, struct naming naming, convae_dataset **dataset)
+{
+    if (naming.format == FORMAT_CIFAR) {
+        TRY(cifar_read(request->context, path, dataset));
+        return append_later_batches(folder, naming, dataset);
+    }
+    TRY(array_read_samples(request->context, path, request->as_targets, dataset));
+    const struct found_file *labels = folder_find_labels(folder, naming);
+    return labels && request->finds_labels ? array_read_labels(labels->path, *dataset) : CONVAE_OK;
+}
+
+static convae_status list_and_read(const struct request *request, struct folder *folder,
+                                   const char *path, convae_dataset **dataset)
+{
+    if (path_is_folder(path)) {
+        const struct found_file *samples;
+        TRY(folder_list(folder, path));
+        TRY(folder_find_samples(folder, path, request->split, &samples));
+        return read_listed(request, folder, samples->path, samples->naming, dataset);
+    }
+    /* What lies beside a .npy file may be anything, such as outputs saved as y.npy. */
+    const struct naming naming = path_naming(path);
+    if (naming.format == FORMAT_IDX && request->finds_labels)
+        TRY(folder_list_beside(folder, path));
+    return read_listed(request, folder, path, naming, dataset);
+}
+
+static convae_status read_path(const struct request *request, const char *path,
+                               convae_dataset **dataset)
+{
+    struct folder folder = {.context = request->context};
+    const convae_status status = list_and_read(request, &folder, path, dataset);
+    folder_free(&folder);
+    return status;
+}
+
+static convae_status pair_with_targets(const convae_dataset *inputs,
+                                       const convae_dataset_options *options,
+                                       convae_dataset **paired)
+{
+    const struct request request = {inputs->context, options->split, .as_targets = true};
+    convae_dataset *targets = NULL;
+    convae_status status = read_path(&request, options->targets, &targets);
+    if (status == CONVAE_OK)
+        status = convae_dataset_with_targets(inputs, targets, paired);
+    convae_dataset_free(targets);
+    return status;
+}
+
+convae_status convae_dataset_open(convae_context *context, const char *path,
+                                  const convae_dataset_options *options, convae_dataset **dataset)
+{
+    REQUIRE(context);
+    REQUIRE(path);
+    REQUIRE(dataset);
+    convae_dataset_options ours;
+    TRY(sized_read(&ours, sizeof ours, options));
+    if (ours.split > CONVAE_SPLIT_TEST)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "%s: %u is not a convae_split", __func__, ours.split);
+
+    const struct request request = {context, ours.split,
+                                    .finds_labels = !ours.labels && !ours.targets};
+    convae_dataset *inputs = NULL;
+    convae_status status = read_path(&request, path, &inputs);
+    if (status == CONVAE_OK && ours.labels) {
+        /* The data's own names were for its own labels. */
+        inputs->class_names = NULL;
+        inputs->class_name_count = 0;
+        status = array_read_labels(ours.labels, inputs);
+    }
+    if (status != CONVAE_OK || !ours.targets)
+        return dataset_hand_over(status, inputs, dataset);
+    status = pair_with_targets(inputs, &ours, dataset);
+    convae_dataset_free(inputs);
+    return status;
+}

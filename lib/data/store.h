@@ -1,0 +1,69 @@
+/* A store holds the samples of one source, in the type that they came in. Data sets share it. */
+#ifndef CONVAE_DATA_STORE_H
+#define CONVAE_DATA_STORE_H
+
+#include "tensor/shape.h"
+
+#include <convae/dataset.h>
+#include <stdatomic.h>
+
+/* The most samples in a data set, and the most classes. */
+#define SAMPLES_LIMIT ((size_t)INT32_MAX)
+#define CLASSES_LIMIT (1 << 20)
+
+/* One sample's values, in C, H, W order. */
+struct sample {
+    const void *values;
+    convae_shape shape;
+    convae_type type;
+    bool is_image; /* Images are resized to fit a network. Arrays never are. */
+};
+
+struct store {
+    atomic_size_t references;
+    convae_context *context;
+    char *name; /* The file's path, or other words for messages. */
+    size_t count;
+    convae_shape shape;
+    convae_type type;
+    bool holds_images;
+
+    const char *values;
+    size_t stride; /* The bytes from one sample to the next. */
+    void *memory;  /* What the store frees: NULL on the caller's values. */
+
+    const char **class_names; /* NULL, or pointers into `class_text`. The store frees both. */
+    char *class_text;
+};
+
+static inline size_t type_bytes(convae_type type)
+{
+    if (type == CONVAE_TYPE_UINT8)
+        return sizeof(uint8_t);
+    return type == CONVAE_TYPE_UINT16 ? sizeof(uint16_t) : sizeof(float);
+}
+
+/* The only way to a sample, so nothing else depends on how a store keeps them. */
+static inline struct sample store_sample(const struct store *store, size_t index)
+{
+    return (struct sample){store->values + index * store->stride, store->shape, store->type,
+                           store->holds_images};
+}
+
+/* Refuses none, or more than the limit. */
+convae_status check_sample_count(size_t count);
+
+/* Makes a store of packed samples. The caller then gives it `values`. */
+convae_status store_new(convae_context *context, const char *name, size_t count, convae_shape shape,
+                        convae_type type, struct store **store);
+
+/* Gives the store uninitialised `memory` of its own, as its values. */
+convae_status store_allocate(struct store *store);
+
+struct store *store_retain(struct store *store);
+void store_release(struct store *store);
+
+/* Refuses NaN and infinity, naming the sample. */
+convae_status store_check_finite(const struct store *store);
+
+#endif
