@@ -53,8 +53,9 @@ static bool fits(struct sample sample, convae_shape to)
 
 static const char *advice(convae_shape from, convae_shape to)
 {
-    if (shape_equal((convae_shape){from.columns, from.channels, from.rows}, to) ||
-        (from.columns == to.channels && from.channels > 4))
+    const bool looks_channels_last =
+        from.columns == to.channels && from.rows > 1 && from.channels > to.channels;
+    if (looks_channels_last)
         return "; if its channels come last, transpose it to N, C, H, W";
     return shape_values(from) == shape_values(to) ? "; reshape it to N, C, H, W" : "";
 }

@@ -68,38 +68,85 @@ INLINE void frame(const char *from, const struct warp *warp, const char *backgro
     memcpy(to, framed, stride);
 }
 
-/* The 32 bits that start `index` items into `table`, for items of 2 or 4 bytes. */
-INLINE ivec gather(const void *table, ivec index, size_t item)
-{
-#if defined(__AVX512F__)
-    return (ivec)(item == 2 ? _mm512_i32gather_epi32((__m512i)index, table, 2)
-                            : _mm512_i32gather_epi32((__m512i)index, table, 4));
-#elif defined(__AVX2__)
-    return (ivec)(item == 2 ? _mm256_i32gather_epi32(table, (__m256i)index, 2)
-                            : _mm256_i32gather_epi32(table, (__m256i)index, 4));
-#else
-    ivec gathered = {0};
-    UNROLL
-    for (int lane = 0; lane < LANES; lane++) {
-        int32_t bits;
-        memcpy(&bits, (const char *)table + (size_t)index[lane] * item, sizeof bits);
-        gathered[lane] = bits;
-    }
-    return gathered;
-#endif
-}
-
-/* Where coordinates fall in the frame: after which pixel, and how far on towards the next. */
-struct taps {
-    ivec pixel;
-    vec fraction;
+enum {
+    RUN_PIXELS = 512
 };
 
-INLINE struct taps locate(vec coordinate, vec highest)
+/* Where consecutive pixels of the result fall in the frame: after which pixel, and how far on. */
+struct run {
+    _Alignas(sizeof(vec)) uint32_t index[RUN_PIXELS];
+    float down[RUN_PIXELS], across[RUN_PIXELS];
+    size_t count;
+};
+
+/*
+ * The 32 bits that start at each of the run's indices, in a table of `item` bytes each. On AMD,
+ * plain loads beat the gather instructions. `volatile` stops the compiler from making vectors of
+ * them.
+ */
+INLINE void gather(const char *table, size_t item, const struct run *run,
+                   volatile uint32_t *gathered)
 {
-    const vec inside = minimum(maximum(coordinate, splat(0)), highest);
-    const ivec pixel = __builtin_convertvector(inside, ivec);
-    return (struct taps){pixel, inside - to_floats(pixel)};
+    for (size_t first = 0, count = run->count; first < count; first += LANES) {
+        UNROLL
+        for (size_t lane = 0; lane < LANES; lane++) {
+            uint32_t bits;
+            memcpy(&bits, table + run->index[first + lane] * item, sizeof bits);
+            gathered[first + lane] = bits;
+        }
+    }
+}
+
+INLINE vec mix(vec a, vec b, vec fraction)
+{
+    return a + (b - a) * fraction;
+}
+
+INLINE vec byte_of(vec four, int byte)
+{
+    return to_floats((ivec)((uvec)four >> 8 * byte & UINT8_MAX));
+}
+
+/* With each byte next to the one below it, 32 bits hold all four neighbours. */
+static void blend_pairs(const void *table, size_t stride, const struct run *run, float *to)
+{
+    (void)stride;
+    _Alignas(sizeof(vec)) uint32_t neighbours[RUN_PIXELS];
+    gather(table, sizeof(uint16_t), run, neighbours);
+    for (size_t at = 0, count = run->count; at < count; at += LANES) {
+        const vec four = load(neighbours + at);
+        const vec down = load(run->down + at);
+        const vec left = mix(byte_of(four, 0), byte_of(four, 1), down);
+        const vec right = mix(byte_of(four, 2), byte_of(four, 3), down);
+        store_first(to + at, mix(left, right, load(run->across + at)) * BYTE_SCALE, count - at);
+    }
+}
+
+static void blend_floats(const void *table, size_t stride, const struct run *run, float *to)
+{
+    _Alignas(sizeof(vec)) uint32_t corners[4][RUN_PIXELS];
+    for (size_t corner = 0; corner < 4; corner++)
+        gather((const char *)table + (corner % 2 * stride + corner / 2) * sizeof(float),
+               sizeof(float), run, corners[corner]);
+    for (size_t at = 0, count = run->count; at < count; at += LANES) {
+        const vec down = load(run->down + at);
+        const vec left = mix(load(corners[0] + at), load(corners[1] + at), down);
+        const vec right = mix(load(corners[2] + at), load(corners[3] + at), down);
+        store_first(to + at, mix(left, right, load(run->across + at)), count - at);
+    }
+}
+
+typedef void blend_run(const void *table, size_t stride, const struct run *run, float *to);
+
+/* Pads the run to whole vectors, and writes its pixels. */
+INLINE void finish_run(blend_run *blend, const void *table, size_t stride, struct run *run,
+                       size_t count, float *to)
+{
+    store(run->index + count, splat(0));
+    store(run->down + count, splat(0));
+    store(run->across + count, splat(0));
+    run->count = count;
+    blend(table, stride, run, to);
 }
 
 /* The frame's far side, rounded down where a float cannot hold it. */
@@ -111,52 +158,41 @@ INLINE vec frame_end(size_t length)
     return splat((float)end);
 }
 
-INLINE vec mix(vec a, vec b, vec fraction)
+/* Clamps coordinates to the frame, NaN included, and splits off their fractions. */
+INLINE ivec locate(vec coordinate, vec end, float *fraction)
 {
-    return a + (b - a) * fraction;
-}
-
-/* With each byte next to the one below it, 32 bits hold all four neighbours. */
-INLINE vec sample_pairs(const void *table, ivec index, vec down, vec across)
-{
-    const uvec four = (uvec)gather(table, index, sizeof(uint16_t));
-    const vec left = mix(to_floats((ivec)(four & 255)), to_floats((ivec)(four >> 8 & 255)), down);
-    const vec right = mix(to_floats((ivec)(four >> 16 & 255)), to_floats((ivec)(four >> 24)), down);
-    return mix(left, right, across) * BYTE_SCALE;
-}
-
-INLINE vec sample_floats(const float *table, size_t stride, ivec index, vec down, vec across)
-{
-    const size_t item = sizeof *table;
-    const vec left =
-        mix((vec)gather(table, index, item), (vec)gather(table + stride, index, item), down);
-    const vec right = mix((vec)gather(table + 1, index, item),
-                          (vec)gather(table + stride + 1, index, item), down);
-    return mix(left, right, across);
+    const vec inside = minimum(maximum(coordinate, splat(0)), end);
+    const ivec pixel = __builtin_convertvector(inside, ivec);
+    store(fraction, inside - to_floats(pixel));
+    return pixel;
 }
 
 /* On the frame's far sides, the row and the pixel beyond are read with a weight of zero. */
-INLINE void sample_all(const void *table, bool of_pairs, struct warp warp, float *to)
+static void sample_frame(blend_run *blend, const void *table, struct warp warp, float *to)
 {
     const size_t stride = warp.from_columns + 2;
     const vec last_row = frame_end(warp.from_rows);
     const vec last_column = frame_end(warp.from_columns);
-    const float *end = to + warp.to_rows * warp.to_columns;
-    for (size_t row = 0; row < warp.to_rows; row++, to += warp.to_columns) {
-        const float y = warp.row.origin + 1 + warp.row.per_row * (float)(int32_t)row;
-        const float x = warp.column.origin + 1 + warp.column.per_row * (float)(int32_t)row;
+    struct run run;
+    size_t count = 0;
+    for (int32_t row = 0; row < (int32_t)warp.to_rows; row++) {
+        const float y = warp.row.origin + 1 + warp.row.per_row * (float)row;
+        const float x = warp.column.origin + 1 + warp.column.per_row * (float)row;
         vec columns = to_floats(lane_numbers());
-        for (size_t column = 0; column < warp.to_columns; column += LANES, columns += LANES) {
-            const struct taps down = locate(y + columns * warp.row.per_column, last_row);
-            const struct taps across = locate(x + columns * warp.column.per_column, last_column);
-            const ivec index = down.pixel * (int32_t)stride + across.pixel;
-            const vec value =
-                of_pairs ? sample_pairs(table, index, down.fraction, across.fraction)
-                         : sample_floats(table, stride, index, down.fraction, across.fraction);
-            /* What spills past this row is overwritten by the next. */
-            store_first(to + column, value, (size_t)(end - to) - column);
+        for (size_t done = 0; done < warp.to_columns; done += LANES, columns += LANES) {
+            if (count > RUN_PIXELS - 2 * LANES) {
+                finish_run(blend, table, stride, &run, count, to);
+                to += count;
+                count = 0;
+            }
+            const ivec down = locate(y + columns * warp.row.per_column, last_row, run.down + count);
+            const ivec across =
+                locate(x + columns * warp.column.per_column, last_column, run.across + count);
+            store(run.index + count, (vec)(down * (int32_t)stride + across));
+            count += warp.to_columns - done < LANES ? warp.to_columns - done : LANES;
         }
     }
+    finish_run(blend, table, stride, &run, count, to);
 }
 
 static void pair_rows(const uint8_t *restrict framed, size_t count, size_t stride,
@@ -178,7 +214,7 @@ static void warp_bytes(const uint8_t *from, const struct warp *warp, float *scra
     const uint8_t background = (uint8_t)warp->background;
     frame((const char *)from, warp, (const char *)&background, 1, (char *)framed);
     pair_rows(framed, count, stride, pairs);
-    sample_all(pairs, true, *warp, to);
+    sample_frame(blend_pairs, pairs, *warp, to);
 }
 
 static void warp_floats(const float *from, const struct warp *warp, float *scratch, float *to)
@@ -188,7 +224,7 @@ static void warp_floats(const float *from, const struct warp *warp, float *scrat
           (char *)scratch);
     /* Even a weight of zero would let a stray NaN through. */
     memset(scratch + (warp->from_rows + 2) * stride, 0, (stride + 1) * sizeof(float));
-    sample_all(scratch, false, *warp, to);
+    sample_frame(blend_floats, scratch, *warp, to);
 }
 
 KERNEL_TABLE(image) = {
