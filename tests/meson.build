@@ -2,9 +2,17 @@
 suites = [
   'command/calls',
   'command/jobs',
+  'core/file',
   'core/pool',
+  'data/dataset',
+  'data/feed',
+  'data/fit',
+  'data/folders',
+  'data/formats',
   'layers/noises',
   'layers/reference',
+  'model/foreign',
+  'model/model',
   'net/description',
   'net/network',
   'net/weights',
@@ -14,6 +22,7 @@ suites = [
 kernel_suites = [
   'kernels/activation',
   'kernels/columns',
+  'kernels/image',
   'kernels/layout',
   'kernels/noise',
   'kernels/scores',
@@ -22,10 +31,12 @@ kernel_suites = [
 support_sources = files(
   'support/agreement.c',
   'support/command.c',
+  'support/data_files.c',
   'support/fixture.c',
   'support/random_network.c',
   'support/reference.c',
   'support/reference_shapes.c',
+  'support/sandbox.c',
 )
 
 test_include = include_directories('.', '../include', '../lib')
