@@ -1,6 +1,7 @@
 /* Reading and printing descriptions, and the messages for faulty ones. */
 #include "support/fixture.h"
 #include "support/random_network.h"
+#include "tensor/shape.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -42,8 +43,8 @@ static const char *const printed_as_written[] = {
     "input 2x9x9\nmaxpool 3 stride=1 pad=1\navgpool 2x3\nsubsample 2\nunpool of=2\nupsample 1x2\n",
     "input 3\nleaky\nleaky 0\nleaky 0.12345679\ndropout 0\nnoise binomial 0.3\nnoise gaussian 2\n",
     "input 6x5x5\nconv 16 1 table=lenet5\nconv 2 1 table=1000000000000001,0100000000000010\n",
-    "input 3\nrelu name=a\ntanh name=A\nadd with=A name=features.0\nconcat with=input "
-    "name=\xC3\xA9\n",
+    "input 3\nrelu name=a\ntanh name=A\nadd with=A name=features.0\n",
+    "input 3\nconcat with=input name=\xC3\xA9\n",
     "input 3\nrelu name=1\ntanh name=0\nadd with=1\nglobalavg\nbatchnorm\nrbf 2\n",
 };
 
@@ -68,7 +69,7 @@ static void assert_reads_back(const convae_network *network)
     for (size_t i = 0; i < info_of(network).layers; i++) {
         const convae_shape shapes[] = {layer_info_of(again, i).output,
                                        layer_info_of(network, i).output};
-        ck_assert_mem_eq(&shapes[0], &shapes[1], sizeof *shapes);
+        ck_assert(shape_equal(shapes[0], shapes[1]));
     }
     convae_network_free(again);
 }

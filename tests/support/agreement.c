@@ -125,7 +125,7 @@ static double objective_value(const struct comparison *comparison, enum objectiv
 static void take_differences(struct comparison *comparison)
 {
     reference_forward(comparison->reference, 1, true);
-    for (int slot = comparison->slots - 1; slot >= 0; slot--) {
+    for (int slot = comparison->slots; slot-- > 0;) {
         for (int i = 0; i < 2 * DIRECTIONS && is_trained(comparison, slot); i++) {
             const double step = i % 2 ? STEP : -STEP;
             load_array(comparison, slot, i / 2, step);
