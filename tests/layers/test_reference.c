@@ -41,6 +41,7 @@ static const char *const networks[] = {
     BELOW("2x7x9", "3") "maxpool 2 name=p; unpool of=p",
     BELOW("2x8x7", "17") "maxpool 3 stride=1 pad=1 name=p; conv 17 1; unpool of=p",
     BELOW("2x6x6", "4") "relu; maxpool 2 name=p; conv 4 3 pad=1; unpool of=p",
+    BELOW("2x6x6", "4") "maxpool 2 name=p; relu; conv 4 3 pad=1; unpool of=p",
     BELOW("2x3x3", "4") "upsample 2; maxpool 2 name=p; unpool of=p",
     "input 1x13x12; conv 20 4 name=e; stanh; maxpool 2 name=p; unpool of=p; deconv tied=e; stanh",
     BELOW("2x7x9", "5") "avgpool 2x3 name=p; unpool of=p",
