@@ -137,7 +137,7 @@ static const char *const benches[] = {
 
 START_TEST(bench_times_any_kind_of_network)
 {
-    shell("echo 'input 2x3x4; dense 5' >regressor.net");
+    write_text("regressor.net", "input 2x3x4; dense 5");
     char words[128];
     snprintf(words, sizeof words, "bench %s --batch 3 --seconds 0.01", benches[_i]);
     const json_t *result = command_json(words);
@@ -150,7 +150,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    command_add_fixture(tests);
+    use_command(tests);
     tcase_add_loop_test(tests, a_wrong_call_gives_status_2, 0, COUNT_OF(wrong_calls));
     tcase_add_loop_test(tests, a_failure_gives_status_1_before_any_training, 0, COUNT_OF(failures));
     tcase_add_loop_test(tests, each_verb_has_help_with_its_own_options, 0, COUNT_OF(pages));

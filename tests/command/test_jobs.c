@@ -119,6 +119,7 @@ static const char *const variations[][2] = {
     {"train", "--validation 0.5"},
     {"train", "--labelled 100"},
     {"pretrain", "--untied"},
+    {"pretrain", "--keep-scale"},
     {"pretrain", "--corruption gaussian"},
     {"pretrain", "--corruption-amount 0.77"},
     {"pretrain", "--unlabelled digits"},
@@ -180,7 +181,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    command_add_fixture(tests);
+    use_command(tests);
     tcase_add_test(tests, a_stack_initialises_a_classifier_that_learns);
     tcase_add_test(tests, predict_makes_the_mistakes_that_eval_counts);
     tcase_add_test(tests, predict_writes_any_layer);

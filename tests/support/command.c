@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 enum {
-    LONGEST_LINE = 1024,
-    LONGEST_TEXT = 1 << 16
+    LONGEST_LINE = 1024
 };
 
 static pid_t shell_start(const char *line)
@@ -33,34 +32,25 @@ void shell(const char *line)
     ck_assert_msg(exit_status(shell_start(line)) == 0, "failed: %s", line);
 }
 
-static char folder[] = P_tmpdir "/convae-command-XXXXXX";
-
-static void enter_folder(void)
+static void write_inputs(void)
 {
-    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
     shell("\"$WRITE_DIGITS\" digits");
-    shell("echo 'input 1x28x28; conv 8 5 name=c; relu; maxpool 4 name=p; dense 10; softmax' "
-          ">classifier.net");
-    shell("echo 'input 1x28x28; conv 4 3 name=c; tanh; deconv tied=c' >autoencoder.net");
+    write_text("classifier.net",
+               "input 1x28x28; conv 8 5 name=c; relu; maxpool 4 name=p; dense 10; softmax");
+    write_text("autoencoder.net", "input 1x28x28; conv 4 3 name=c; tanh; deconv tied=c");
 }
 
-static void remove_folder(void)
+void use_command(TCase *tests)
 {
-    char line[LONGEST_LINE];
-    snprintf(line, sizeof line, "rm -r %s", folder);
-    shell(line);
-}
-
-void command_add_fixture(TCase *tests)
-{
-    tcase_add_unchecked_fixture(tests, enter_folder, remove_folder);
+    use_sandbox(tests);
+    tcase_add_checked_fixture(tests, write_inputs, NULL);
 }
 
 pid_t command_start(const char *words)
 {
     char line[LONGEST_LINE];
     snprintf(line, sizeof line, "exec \"$CONVAE\" >out 2>err %s", words);
-    shell(": >err");
+    write_text("err", "");
     return shell_start(line);
 }
 
@@ -100,11 +90,10 @@ double json_field(const json_t *object, const char *key)
 
 const char *text_of(const char *path)
 {
-    static char text[LONGEST_TEXT];
-    FILE *file = fopen(path, "rb");
-    ck_assert_msg(file, "there is no file %s", path);
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
-    fclose(file);
+    static char *text;
+    size_t length;
+    free(text);
+    text = read_file(path, &length);
     return text;
 }
 

@@ -2,17 +2,17 @@
 #ifndef CONVAE_TESTS_COMMAND_H
 #define CONVAE_TESTS_COMMAND_H
 
-#include "support/harness.h"
+#include "support/sandbox.h"
 
 #include <jansson.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
 /*
- * Runs the tests in a folder that holds `digits`, a data set from write_digits.c, and two small
+ * Runs each test in a sandbox that holds `digits`, a data set from write_digits.c, and two small
  * descriptions for it: `classifier.net` and `autoencoder.net`.
  */
-void command_add_fixture(TCase *tests);
+void use_command(TCase *tests);
 
 /* Runs a line of shell, which must succeed. */
 void shell(const char *line);
@@ -26,7 +26,7 @@ void command_run(const char *words, int wanted_status);
 json_t *command_json(const char *words);
 double json_field(const json_t *object, const char *key);
 
-/* The start of a file, until the next call. */
+/* A file's text, until the next call. */
 const char *text_of(const char *path);
 void assert_says(const char *path, const char *words);
 

@@ -35,7 +35,7 @@ struct call {
     const char *output, *layer, *unlabelled;
     uint64_t labelled;
     double seconds;
-    bool json, help;
+    bool json, help, untied, keep_scale;
     convae_context_options context_options;
     convae_dataset_options data_options;
     convae_train_options train_options;

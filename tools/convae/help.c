@@ -7,10 +7,15 @@ enum {
     HELP_COLUMN = 25
 };
 
-static const char operands[] =
-    "NET is a description file, a model, or a built-in name such as lenet5.\n"
-    "MODEL is a safetensors file. DATA is an IDX, CIFAR-10 or .npy file, or a folder\n"
-    "of them; pretrain and train take its train split, eval and predict its test split.\n";
+static void explain_operands(FILE *stream)
+{
+    fputs("\nNET is a description file, a model, or a built-in network:", stream);
+    for (size_t i = 0; convae_builtin_name(i); i++)
+        fprintf(stream, "%s %s", i ? "," : "", convae_builtin_name(i));
+    fputs(".\nMODEL is a safetensors file. DATA is an IDX, CIFAR-10 or .npy file, or a folder\n"
+          "whose train split is for pretrain and train, and test split for eval and predict.\n\n",
+          stream);
+}
 
 void help_overview(FILE *stream, const struct verb *const *verbs, size_t count)
 {
@@ -18,15 +23,14 @@ void help_overview(FILE *stream, const struct verb *const *verbs, size_t count)
     for (size_t i = 0; i < count; i++)
         fprintf(stream, "  convae %s %s\n      %s.\n", verbs[i]->name, verbs[i]->usage,
                 verbs[i]->summary);
-    fprintf(stream,
-            "\n%s\n"
-            "Examples:\n"
-            "  convae pretrain lenet5 mnist/ -o stack.safetensors\n"
-            "  convae train stack.safetensors mnist/ --labelled 1000 -o model.safetensors\n"
-            "  convae eval model.safetensors mnist/\n\n"
-            "'convae VERB --help' lists a verb's options, and 'convae --version' the version.\n"
-            "The exit status is 0, 1 after a failure, or 2 after a wrong call.\n",
-            operands);
+    explain_operands(stream);
+    fputs("Examples:\n"
+          "  convae pretrain lenet5 mnist/ -o stack.safetensors\n"
+          "  convae train stack.safetensors mnist/ --labelled 1000 -o model.safetensors\n"
+          "  convae eval model.safetensors mnist/\n\n"
+          "'convae VERB --help' lists a verb's options, and 'convae --version' the version.\n"
+          "The exit status is 0, 1 after a failure, or 2 after a wrong call.\n",
+          stream);
 }
 
 static void print_option(const struct command_option *option)
@@ -44,8 +48,9 @@ static void print_option(const struct command_option *option)
 
 void help_verb(const struct verb *verb)
 {
-    printf("%s.\n\nUsage: convae %s %s [OPTION...]\n\n%s\nOptions:\n", verb->summary, verb->name,
-           verb->usage, operands);
+    printf("%s.\n\nUsage: convae %s %s [OPTION...]\n", verb->summary, verb->name, verb->usage);
+    explain_operands(stdout);
+    puts("Options:");
     for (const struct command_option *option = command_options; option->name; option++)
         if (option->verbs & verb->bit)
             print_option(option);

@@ -29,8 +29,10 @@ const struct command_option command_options[] = {
      "The noise that each auto-encoder learns to remove", 0},
     {"corruption-amount", "X", PRETRAIN, STRENGTH, AT(stack_options.noise_amount),
      "The share of values zeroed, or the standard deviation", 0},
-    {"untied", NULL, PRETRAIN, SWITCH, AT(stack_options.untied),
+    {"untied", NULL, PRETRAIN, FLAG, AT(untied),
      "Give each decoder weights of its own", 0},
+    {"keep-scale", NULL, PRETRAIN, FLAG, AT(keep_scale),
+     "Do not rescale trained layers to unit variance", 0},
 
     {"epochs", "N", TRAINING, LARGE_COUNT, AT(train_options.epochs),
      "Pass over the data N times", 0},

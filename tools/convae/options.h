@@ -7,7 +7,6 @@
 /* What an option's value may be, and the type of the field that receives it. */
 enum value_kind {
     FLAG,        /* bool */
-    SWITCH,      /* uint32_t, set to 1 */
     TEXT,        /* const char *, not empty */
     CHOICE,      /* uint32_t: the position, from 1, among the words of the placeholder */
     SMALL_COUNT, /* uint32_t, from 1 */

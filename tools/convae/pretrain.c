@@ -34,6 +34,8 @@ static outcome pretrain(struct call *call)
     TRY(call_check_output(call, true));
     TRY(call_open_net(call));
     call->stack_options.seed = call->train_options.seed;
+    call->stack_options.untied = call->untied;
+    call->stack_options.keep_scale = call->keep_scale;
     TRY(checked(convae_stack_new(call->network, &call->stack_options, &call->stack)));
     TRY(call_open_data(call, CONVAE_SPLIT_TRAIN));
 

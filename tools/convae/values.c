@@ -74,9 +74,6 @@ bool value_store(const struct command_option *option, const char *text, void *fi
     case FLAG:
         *(bool *)field = true;
         return true;
-    case SWITCH:
-        *(uint32_t *)field = 1;
-        return true;
     case TEXT:
         *(const char **)field = text;
         return *text != '\0';
