@@ -7,8 +7,11 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(gcc libc6-dev meson ninja-build pkg-config
     libopenblas-dev libjansson-dev libpng-dev zlib1g-dev)
 
+# Messages reach the user even from a step whose output goes to a log.
+exec {messages}>&2
+
 say() {
-    printf '%s\n' "$*" >&2
+    printf '%s\n' "$*" >&"$messages"
 }
 
 die() {
