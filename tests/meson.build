@@ -16,6 +16,10 @@ suites = [
   'net/description',
   'net/network',
   'net/weights',
+  'train/fit',
+  'train/loss',
+  'train/stack',
+  'train/step',
 ]
 
 # These need nothing but the kernels, so that they can also be cross-compiled.
@@ -24,8 +28,10 @@ kernel_suites = [
   'kernels/columns',
   'kernels/image',
   'kernels/layout',
+  'kernels/loss',
   'kernels/noise',
   'kernels/scores',
+  'kernels/update',
 ]
 
 support_sources = files(
@@ -37,6 +43,7 @@ support_sources = files(
   'support/reference.c',
   'support/reference_shapes.c',
   'support/sandbox.c',
+  'support/workshop.c',
 )
 
 test_include = include_directories('.', '../include', '../lib')
@@ -60,6 +67,7 @@ if get_option('kernels_only')
     include_directories: private_include,
   )
 else
+  suites += png.found() ? ['tasks/filters'] : []
   test_dependencies = [check, lib_dependencies]
   harness_sources += files('support/runner.c') + support_sources
   tested_library = internal_library
