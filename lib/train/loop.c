@@ -166,7 +166,7 @@ static convae_status train(struct loop *loop)
             TRY(validate(loop));
         TRY(report(loop));
     }
-    if (loop->best_epoch > 0 && loop->best_epoch != loop->progress.epoch) {
+    if (loop->best_values && loop->best_epoch > 0 && loop->best_epoch < loop->progress.epoch) {
         memcpy(network->values, loop->best_values, network->value_count * sizeof(float));
         network->revision++;
         context_log(network->context, "keeping the weights of epoch %u, the best in validation",
