@@ -75,7 +75,7 @@ static struct grid lay_out(const struct filters *filters)
     const convae_shape tile = filters->tile;
     struct grid grid = {.across = filters->tiles_each > 1 ? filters->tiles_each
                                                           : tiles_across(filters->count, tile)};
-    grid.down = divide_up(filters->count * filters->tiles_each, grid.across);
+    grid.down = divide_up(filters->count * filters->tiles_each, size_max(grid.across, 1));
     const size_t side = size_max(grid.across * (tile.columns + 1), grid.down * (tile.rows + 1));
     grid.zoom =
         size_max(1, size_min(TILE_SIDE / size_min(tile.rows, tile.columns), SHEET_SIDE / side));

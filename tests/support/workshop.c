@@ -198,7 +198,7 @@ convae_dataset *make_labelled_bars(size_t samples, convae_shape shape)
     return make_dataset(make_bars(samples, shape), make_labels(samples, BAR_CLASSES));
 }
 
-float *array_of(const convae_network *network, const char *name, size_t count)
+float *kept_array(const convae_network *network, const char *name, size_t count)
 {
     float *values = keep(MEMORY, calloc(count, sizeof *values));
     ASSERT_OK(convae_network_get_array(network, name, values, count));

@@ -44,7 +44,7 @@ convae_dataset *make_labelled_bars(size_t samples, convae_shape shape);
 size_t tensor_length(const convae_tensor *tensor);
 
 /* A copy of the named array. */
-float *array_of(const convae_network *network, const char *name, size_t count);
+float *kept_array(const convae_network *network, const char *name, size_t count);
 
 /* Compares every array, bit for bit. */
 int same_weights(const convae_network *a, const convae_network *b);

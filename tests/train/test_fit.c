@@ -52,7 +52,7 @@ START_TEST(one_plain_epoch_is_one_gradient_step)
     float gradient[150];
     ASSERT_OK(convae_trainer_compute_gradients(trainer, inputs, make_labels(7, 3), NULL, NULL));
     ASSERT_OK(convae_trainer_get_gradient(trainer, "c.weight", gradient, 150));
-    float *wanted = array_of(network, "c.weight", 150);
+    float *wanted = kept_array(network, "c.weight", 150);
     for (size_t i = 0; i < 150; i++)
         wanted[i] -= 2 * gradient[i];
 
@@ -60,7 +60,7 @@ START_TEST(one_plain_epoch_is_one_gradient_step)
                   OPTIONS(.optimizer = CONVAE_OPTIMIZER_SGD, .learning_rate = 2, .epochs = 1,
                           .schedule = CONVAE_SCHEDULE_CONSTANT, .batch = 7,
                           .augment = CONVAE_AUGMENT_NONE, .validation = CONVAE_NONE)));
-    assert_close(array_of(network, "c.weight", 150), wanted, 150, 1e-5, "c.weight");
+    assert_close(kept_array(network, "c.weight", 150), wanted, 150, 1e-5, "c.weight");
 }
 END_TEST
 

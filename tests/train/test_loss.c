@@ -92,7 +92,7 @@ static void check_gradient(convae_network *network, const convae_trainer *traine
     float got[WEIGHTS];
     float wanted[WEIGHTS];
     ASSERT_OK(convae_trainer_get_gradient(trainer, "c.weight", got, WEIGHTS));
-    float *weights = array_of(network, "c.weight", WEIGHTS);
+    float *weights = kept_array(network, "c.weight", WEIGHTS);
     for (size_t i = 0; i < WEIGHTS; i++) {
         const float original = weights[i];
         double losses[2];

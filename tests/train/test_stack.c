@@ -104,8 +104,8 @@ START_TEST(a_stage_is_the_auto_encoder_that_one_would_write)
                                                  "unpool of=p; deconv tied=a");
     ASSERT_OK(convae_network_set_preprocessing(network, (float[]){1}, (float[]){0}, 1));
     ASSERT_OK(
-        convae_network_set_array(written, "a.weight", array_of(network, "a.weight", 150), 150));
-    ASSERT_OK(convae_network_set_array(written, "a.bias", array_of(network, "a.bias", 6), 6));
+        convae_network_set_array(written, "a.weight", kept_array(network, "a.weight", 150), 150));
+    ASSERT_OK(convae_network_set_array(written, "a.bias", kept_array(network, "a.bias", 6), 6));
 
     const convae_train_options *options =
         OPTIONS(.steps = 5, .batch = 40, .validation = CONVAE_NONE, .learning_rate = 0.02,
@@ -120,8 +120,8 @@ START_TEST(a_stage_is_the_auto_encoder_that_one_would_write)
     for (int step = 0; step < 5; step++)
         ASSERT_OK(convae_trainer_step(trainer, bars, NULL, NULL, NULL));
     ck_assert_double_eq_tol(stage_of(stack, 0).loss_after, evaluation_of(written, data).loss, 1e-6);
-    assert_close(array_of(network, "a.weight", 150), array_of(written, "a.weight", 150), 150, 1e-5,
-                 "a.weight");
+    assert_close(kept_array(network, "a.weight", 150), kept_array(written, "a.weight", 150), 150,
+                 1e-5, "a.weight");
 }
 END_TEST
 
@@ -132,7 +132,7 @@ START_TEST(kept_codes_train_as_frozen_layers_do)
     const convae_dataset *data = make_dataset(make_bars(60, input), NULL);
     const float *weights[2];
     for (uint64_t memory = 0; memory < 2; memory++)
-        weights[memory] = array_of(
+        weights[memory] = kept_array(
             pretrained(description, data, STACK(.noise = CONVAE_NOISE_NONE, .memory = memory),
                        OPTIONS(.epochs = 3, .optimizer = CONVAE_OPTIMIZER_SGD)),
             "b.weight", 8 * 6 * 9);
@@ -163,9 +163,9 @@ START_TEST(initialising_hands_on_the_encoder_and_nothing_else)
     ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.epochs = 5, .validation = CONVAE_NONE)));
 
     const size_t head_weights = 5 * 8 * 3 * 3;
-    const float *head = array_of(network, "head.weight", head_weights);
+    const float *head = kept_array(network, "head.weight", head_weights);
     ASSERT_OK(convae_stack_initialise(stack, network));
-    assert_close(array_of(network, "head.weight", head_weights), head, head_weights, 0, "head");
+    assert_close(kept_array(network, "head.weight", head_weights), head, head_weights, 0, "head");
     ck_assert_double_eq_tol(variance_of(make_prediction(network, bars, "a")), 1, 1e-3);
     ck_assert_double_eq_tol(variance_of(make_prediction(network, bars, "b")), 1, 1e-3);
 

@@ -58,7 +58,7 @@ static void follow_array(const struct rule *rule, const char *name, size_t count
     convae_trainer *trainer = make_trainer(
         network, OPTIONS(.optimizer = rule->optimizer, .learning_rate = 0.05,
                          .momentum = rule->given_momentum, .weight_decay = rule->given_decay));
-    const float *start = array_of(network, name, count);
+    const float *start = kept_array(network, name, count);
     for (size_t i = 0; i < count; i++)
         plain[i] = (struct plain_weight){.value = start[i]};
 
@@ -73,7 +73,7 @@ static void follow_array(const struct rule *rule, const char *name, size_t count
     }
     for (size_t i = 0; i < count; i++)
         values[i] = (float)plain[i].value;
-    assert_close(array_of(network, name, count), values, count, 2e-5, name);
+    assert_close(kept_array(network, name, count), values, count, 2e-5, name);
 }
 
 START_TEST(optimisers_follow_their_formulas)
@@ -136,9 +136,9 @@ END_TEST
 /* Whether a step changes the named array. */
 static int moves(convae_network *network, convae_trainer *trainer, const char *name, size_t count)
 {
-    const void *before = array_of(network, name, count);
+    const void *before = kept_array(network, name, count);
     step(trainer, make_tensor(SAMPLES, input));
-    return memcmp(before, array_of(network, name, count), count * sizeof(float)) != 0;
+    return memcmp(before, kept_array(network, name, count), count * sizeof(float)) != 0;
 }
 
 START_TEST(frozen_layers_stay_until_thawed)
