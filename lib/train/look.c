@@ -4,19 +4,16 @@
 #include "tensor/tensor.h"
 #include "train/objective.h"
 
-#include <math.h>
-
 enum {
     SAMPLES_SEEN = 200,
     SMALLEST_SIDE = 12, /* Below it, a shift by one pixel changes too much. */
 };
 
-/* Sums over channels of samples. Each plane adds a share from 0 to 1 to the last three. */
+/* Sums over channels of samples. Each plane adds a share from 0 to 1 to the last two. */
 struct tally {
     double planes;
     double correlation; /* Of neighbouring pixels. */
     double extreme;     /* Pixels in the darkest or the lightest fifth of the plane's range. */
-    double plain;       /* Pixels that are all but equal to the corner. */
 };
 
 static void tally_plane(struct tally *tally, const float *plane, convae_shape shape)
@@ -38,19 +35,16 @@ static void tally_plane(struct tally *tally, const float *plane, convae_shape sh
     double variance = 0;
     double covariance = 0;
     size_t extreme = 0;
-    size_t plain = 0;
     for (size_t i = 0; i < pixels; i++) {
         const double right = plane[(i + 1) % pixels];
         const double below = plane[(i + shape.columns) % pixels];
         variance += (plane[i] - mean) * (plane[i] - mean);
         covariance += (plane[i] - mean) * ((right + below) / 2 - mean);
         extreme += plane[i] < lowest + range / 5 || plane[i] > highest - range / 5;
-        plain += fabs((double)plane[i] - plane[0]) < range / 50;
     }
     tally->planes++;
     tally->correlation += covariance / variance;
     tally->extreme += (double)extreme / (double)pixels;
-    tally->plain += (double)plain / (double)pixels;
 }
 
 static convae_status tally_data(struct tally *tally, const convae_dataset *data,
@@ -80,11 +74,7 @@ convae_status look_of_data(const convae_network *network, const convae_dataset *
     convae_tensor_free(sample);
     TRY(status);
 
-    if (!(tally.correlation > 0.3 * tally.planes))
-        return CONVAE_OK;
-    if (tally.extreme > 0.85 * tally.planes)
-        *look = LOOK_STROKES;
-    else
-        *look = tally.plain > 0.25 * tally.planes ? LOOK_OBJECTS : LOOK_PHOTOGRAPHS;
+    if (tally.correlation > 0.3 * tally.planes)
+        *look = tally.extreme > 0.85 * tally.planes ? LOOK_STROKES : LOOK_SHADED;
     return CONVAE_OK;
 }

@@ -9,8 +9,7 @@
 enum look {
     LOOK_FEATURES, /* Vectors, signals, or a grid whose neighbours are unrelated. */
     LOOK_STROKES,  /* Two tones, as in writing and drawings. */
-    LOOK_OBJECTS,  /* Shaded shapes on a plain background. */
-    LOOK_PHOTOGRAPHS,
+    LOOK_SHADED,   /* Any other picture, such as a photograph. */
 };
 
 /* Judges by a few hundred samples, spread through the data, as the network would see them. */

@@ -6,6 +6,7 @@
 enum {
     USUAL_BATCH = 64,
     SMALLEST_DEFAULT_BATCH = 16,
+    FEW_SAMPLES = 10000,
 };
 
 /* The most products that any unit sums, in a layer that is being trained. */
@@ -69,12 +70,18 @@ static uint64_t default_epochs(const convae_trainer *trainer, enum purpose purpo
     return (uint64_t)ceil(effort / sqrt((double)size_max(samples, 100)));
 }
 
-static struct distortion choose_distortion(const convae_trainer *trainer, enum look look)
+static struct distortion choose_distortion(const convae_trainer *trainer, enum look look,
+                                           size_t samples)
 {
     static const struct distortion none = {0};
     static const struct distortion shift = {.shift = 0.07F};
-    static const struct distortion affine = {
-        .shift = 0.07F, .rotation = 0.17F, .scale = 0.1F, .squeeze = 0.1F, .shear = 0.15F};
+    /* Few samples need more variety made for them. */
+    const float strength = samples < FEW_SAMPLES ? 1.5F : 1;
+    const struct distortion affine = {.shift = 0.07F * strength,
+                                      .rotation = 0.17F * strength,
+                                      .scale = 0.1F * strength,
+                                      .squeeze = 0.1F * strength,
+                                      .shear = 0.15F * strength};
     switch (trainer->options.augment) {
     case CONVAE_AUGMENT_NONE:
         return none;
@@ -98,7 +105,7 @@ struct recipe recipe_choose(const convae_trainer *trainer, enum purpose purpose,
         .batch = choose_batch(options, samples),
         .steps = options->steps,
         .rate = options->learning_rate,
-        .distortion = choose_distortion(trainer, look),
+        .distortion = choose_distortion(trainer, look, samples),
     };
     recipe.epoch_steps = count_epoch_steps(trainer, samples, recipe.batch);
     if (recipe.steps == 0)
@@ -121,7 +128,7 @@ size_t recipe_held_out(const convae_train_options *options, enum purpose purpose
     if (purpose == PURPOSE_PRETRAIN)
         return size_min(samples / 10, 1000);
     /* A few hundred samples pick weights by chance, and are missed in training. */
-    return samples < 10000 ? 0 : size_min(samples / 20, 2000);
+    return samples < FEW_SAMPLES ? 0 : size_min(samples / 20, 2000);
 }
 
 bool recipe_distorts(const struct recipe *recipe)

@@ -95,7 +95,7 @@ static bool is_listed(const convae_network *network, const struct stage *stage, 
     return false;
 }
 
-/* Above convolutions, a stage that sees the whole image gains nothing from pre-training. */
+/* The stages that give maps, or all of them in a network that begins with none. */
 static bool is_default(const convae_network *network, const struct stage *stage,
                        const struct stage *lowest)
 {

@@ -257,10 +257,7 @@ START_TEST(pictures_are_told_apart)
     float *values = convae_tensor_values(samples);
     for (size_t i = 0; i < tensor_length(samples); i++)
         values[i] = (float)(i % 14);
-    ck_assert_int_eq(look_of(samples), LOOK_PHOTOGRAPHS);
-    for (size_t i = 0; i < tensor_length(samples); i++)
-        values[i] = fmaxf(values[i], 5);
-    ck_assert_int_eq(look_of(samples), LOOK_OBJECTS);
+    ck_assert_int_eq(look_of(samples), LOOK_SHADED);
 }
 END_TEST
 
