@@ -8,6 +8,7 @@
 #include "core/pool.h"
 
 #include "core/blas.h"
+#include "core/clock.h"
 #include "core/cpu.h"
 #include "core/memory.h"
 #include "core/sizes.h"
@@ -17,7 +18,6 @@
 #include <signal.h>
 #include <stdalign.h>
 #include <stdatomic.h>
-#include <time.h>
 
 /* The gate's low bits count the workers inside a job, and its high bits number the jobs. */
 #define GATE_INSIDE ((uint64_t)0xffff)
@@ -25,7 +25,7 @@
 #define GATE_JOB ((uint64_t)1 << 17)
 
 enum {
-    SPIN_NANOSECONDS = 300000, /* Bridges the gap between two steps, and little more. */
+    SPIN_MICROSECONDS = 300, /* Bridges the gap between two steps, and little more. */
     SPINS_PER_YIELD = 256,
     WORKER_STACK_BYTES = 1 << 20,
 };
@@ -81,13 +81,6 @@ static void work(struct pool *pool, size_t index)
     }
 }
 
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static bool has_news(struct pool *pool, uint64_t last_job)
 {
     return atomic_load(&pool->gate) / GATE_JOB != last_job;
@@ -95,7 +88,7 @@ static bool has_news(struct pool *pool, uint64_t last_job)
 
 static void wait_for_job(struct pool *pool, uint64_t last_job)
 {
-    const int64_t deadline = nanoseconds() + SPIN_NANOSECONDS;
+    const double deadline = clock_seconds() + 1e-6 * SPIN_MICROSECONDS;
     do {
         for (int spin = 0; spin < SPINS_PER_YIELD; spin++) {
             if (has_news(pool, last_job))
@@ -103,7 +96,7 @@ static void wait_for_job(struct pool *pool, uint64_t last_job)
             cpu_relax();
         }
         sched_yield();
-    } while (nanoseconds() < deadline);
+    } while (clock_seconds() < deadline);
 
     pthread_mutex_lock(&pool->lock);
     atomic_fetch_add(&pool->sleepers, 1);

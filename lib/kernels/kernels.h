@@ -8,12 +8,17 @@
 #define KERNEL_GROUPS(GROUP, build)                                                                \
     GROUP(activation, build)                                                                       \
     GROUP(columns, build)                                                                          \
+    GROUP(depthwise, build)                                                                        \
+    GROUP(direct, build)                                                                           \
     GROUP(image, build)                                                                            \
     GROUP(layout, build)                                                                           \
     GROUP(loss, build)                                                                             \
     GROUP(noise, build)                                                                            \
+    GROUP(patches, build)                                                                          \
+    GROUP(pooling, build)                                                                          \
     GROUP(scores, build)                                                                           \
     GROUP(update, build)                                                                           \
+    GROUP(winograd, build)                                                                         \
     /* Keep the list in alphabetical order. */
 
 #define KERNEL_GROUP_FIELD(group, build) const struct group##_kernels *group;

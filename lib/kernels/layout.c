@@ -84,6 +84,30 @@ static void scale(const float *from, size_t count, float factor, float offset, f
         store_first(to + at, load_first(from + at, count - at) * factor + offset, count - at);
 }
 
+/* Few channels repeat across a vector, which then moves on by as many whole pixels as it holds. */
+static void scale_channels(float *values, size_t count, size_t channels, const float *scales,
+                           const float *offsets)
+{
+    const size_t period = channels < LANES ? LANES / channels * channels : channels;
+    for (size_t first = 0; first < period; first += LANES) {
+        vec factor = {0};
+        vec offset = {0};
+        for (size_t lane = 0; lane < LANES; lane++) {
+            factor[lane] = scales[(first + lane) % channels];
+            offset[lane] = offsets[(first + lane) % channels];
+        }
+        const size_t width = size_min(LANES, period - first);
+        vec next = load_first(values + first, width < count ? width : count);
+        for (size_t at = first; at < count; at += period) {
+            /* Loading first keeps the load from waiting on a store that it overlaps. */
+            const vec value = next;
+            if (at + period < count)
+                next = load_first(values + at + period, size_min(width, count - at - period));
+            store_first(values + at, value * factor + offset, size_min(width, count - at));
+        }
+    }
+}
+
 /* Four sums at once hide the latency of addition. */
 INLINE vec sum_column(const float *from, size_t stride, size_t rows, size_t lanes)
 {
@@ -135,5 +159,6 @@ KERNEL_TABLE(layout) = {
     .copy_rows = copy_rows,
     .add = add,
     .scale = scale,
+    .scale_channels = scale_channels,
     .sum_rows = sum_rows,
 };

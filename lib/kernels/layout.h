@@ -19,6 +19,10 @@ struct layout_kernels {
     /* to[i] = from[i] * scale + offset. The two may be the same array. */
     void (*scale)(const float *from, size_t count, float scale, float offset, float *to);
 
+    /* The same in place, on whole pixels, with a scale and an offset for each channel. */
+    void (*scale_channels)(float *values, size_t count, size_t channels, const float *scales,
+                           const float *offsets);
+
     /* sums[c] += from[r * columns + c] over all rows. */
     void (*sum_rows)(const float *from, size_t rows, size_t columns, float *sums);
 };

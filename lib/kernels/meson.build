@@ -3,12 +3,17 @@ lib_sources += files('kernels.c')
 kernel_sources = files(
   'activation.c',
   'columns.c',
+  'depthwise.c',
+  'direct.c',
   'image.c',
   'layout.c',
   'loss.c',
   'noise.c',
+  'patches.c',
+  'pooling.c',
   'scores.c',
   'update.c',
+  'winograd.c',
 )
 
 # Each build's name, floats in a vector, and flags.

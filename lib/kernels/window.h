@@ -28,4 +28,19 @@ static inline size_t axis_positions(struct axis axis, size_t length)
     return padded < axis_span(axis) ? 0 : (padded - axis_span(axis)) / axis.stride + 1;
 }
 
+/* The inputs under an undilated window at `position`, without those that are padding. */
+static inline struct range axis_reach(struct axis axis, size_t position, size_t length)
+{
+    const size_t start = position * axis.stride;
+    return (struct range){size_max(start, axis.pad) - axis.pad,
+                          size_min(start + axis.size - axis.pad, length)};
+}
+
+/* True if the windows lie edge to edge, from the first input on. */
+static inline bool window_is_tiling(const struct window *window)
+{
+    return window->down.size == window->down.stride && window->down.pad == 0 &&
+           window->across.size == window->across.stride && window->across.pad == 0;
+}
+
 #endif

@@ -10,6 +10,7 @@ lib_sources += files(
   'geometry.c',
   'joins.c',
   'layer.c',
+  'linear.c',
   'noises.c',
   'parse.c',
   'print.c',

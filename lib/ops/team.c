@@ -34,6 +34,7 @@ static void run_task(void *state, size_t task, size_t worker)
 void team_run(const struct team *team, size_t items, double cycles, team_task *task,
               const void *state)
 {
-    struct shared_task shared = {team, items, team_task_count(items, cycles), task, state};
+    const size_t tasks = team->pool ? team_task_count(items, cycles) : size_min(items, 1);
+    struct shared_task shared = {team, items, tasks, task, state};
     pool_run(team->pool, shared.tasks, run_task, &shared);
 }

@@ -23,7 +23,10 @@ typedef void team_task(const void *state, struct range items, float *scratch);
 /* How many tasks are worth making of `items` pieces of work that take `cycles` in all. */
 size_t team_task_count(size_t items, double cycles);
 
-/* Calls `task` on ranges that together cover `items`, which take roughly `cycles` in all. */
+/*
+ * Calls `task` on ranges that together cover `items`, which take roughly `cycles` in all. An item's
+ * result must not depend on the range that it comes in.
+ */
 void team_run(const struct team *team, size_t items, double cycles, team_task *task,
               const void *state);
 

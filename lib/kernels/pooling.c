@@ -1,0 +1,217 @@
+/* Kernels for pooling. */
+#include "kernels/pooling.h"
+
+#include "kernels/vector.h"
+
+/* One vector of channels of one window, cut to the image. */
+struct cell {
+    size_t rows, columns;
+    size_t in_image, in_maps, channel, lanes;
+    int32_t first_pixel;
+};
+
+/* What the kernels pass through for_each_cell. Each uses a few. */
+struct operands {
+    const float *image, *maps, *scales, *bias;
+    const int32_t *winners;
+    float *out;
+    int32_t *winners_out;
+    float scalar;
+    bool add;
+};
+
+typedef void cell_function(const struct pool_row *row, struct cell cell, struct operands with);
+
+INLINE void for_each_channel(const struct pool_row *row, size_t window, size_t rows,
+                             struct range columns, cell_function *function, struct operands with)
+{
+    struct cell cell = {
+        .rows = rows,
+        .columns = range_length(columns),
+        .in_image = columns.first * row->image_step,
+        .in_maps = window * row->maps_step,
+        .lanes = LANES,
+        .first_pixel = row->first_pixel + (int32_t)columns.first,
+    };
+    for (; cell.channel + LANES <= row->channels; cell.channel += LANES) {
+        function(row, cell, with);
+        cell.in_image += LANES;
+        cell.in_maps += LANES;
+    }
+    cell.lanes = row->channels % LANES;
+    if (cell.lanes > 0)
+        function(row, cell, with);
+}
+
+/* Nearly all pooling is 2x2, and gets loops of constant length. */
+INLINE void for_each_cell(const struct pool_row *given, cell_function *function,
+                          struct operands with)
+{
+    const struct pool_row row = *given; /* The stores cannot alias a copy. */
+    const struct axis across = row.across;
+    if (row.rows == 2 && across.size == 2 && across.pad == 0) {
+        for (size_t window = 0, at = 0; window < row.windows; window++, at += across.stride)
+            for_each_channel(&row, window, 2, (struct range){at, at + 2}, function, with);
+        return;
+    }
+    for (size_t window = 0; window < row.windows; window++)
+        for_each_channel(&row, window, row.rows, axis_reach(across, window, row.columns), function,
+                         with);
+}
+
+#define FOR_EACH_PIXEL(cell, y, x)                                                                 \
+    for (size_t y = 0; (y) < (cell).rows; (y)++)                                                   \
+        for (size_t x = 0; (x) < (cell).columns; (x)++)
+
+INLINE size_t offset_of(const struct pool_row *row, struct cell cell, size_t y, size_t x)
+{
+    return cell.in_image + y * row->row_stride + x * row->image_step;
+}
+
+INLINE ivec number_of(const struct pool_row *row, struct cell cell, size_t y, size_t x)
+{
+    return splat_int(cell.first_pixel) + splat_int((int32_t)y * row->row_pixels + (int32_t)x);
+}
+
+/* A NaN in the first place stays, so a window of them is never mistaken for a number. */
+INLINE void find_maximum(const struct pool_row *row, struct cell cell, struct operands with)
+{
+    vec best = maximum(splat(with.scalar), load(with.image + cell.in_image));
+    ivec winner = number_of(row, cell, 0, 0);
+    FOR_EACH_PIXEL(cell, y, x)
+    {
+        if (y + x == 0)
+            continue;
+        const vec value = load(with.image + offset_of(row, cell, y, x));
+        winner = (ivec)choose(value > best, (vec)number_of(row, cell, y, x), (vec)winner);
+        best = maximum(value, best);
+    }
+    store_first(with.out + cell.in_maps, best, cell.lanes);
+    if (with.winners_out)
+        store_first(with.winners_out + cell.in_maps, (vec)winner, cell.lanes);
+}
+
+INLINE void put(float *to, vec value, size_t lanes, bool add)
+{
+    store_first(to, add ? load_first(to, lanes) + value : value, lanes);
+}
+
+INLINE void spread_cell(const struct pool_row *row, struct cell cell, struct operands with)
+{
+    const vec value = load(with.maps + cell.in_maps);
+    const ivec winner = (ivec)load(with.winners + cell.in_maps);
+    FOR_EACH_PIXEL(cell, y, x)
+    {
+        put(with.out + offset_of(row, cell, y, x),
+            choose(winner == number_of(row, cell, y, x), value, (vec){0}), cell.lanes, with.add);
+    }
+}
+
+INLINE void collect_cell(const struct pool_row *row, struct cell cell, struct operands with)
+{
+    const ivec winner = (ivec)load(with.winners + cell.in_maps);
+    vec value = {0};
+    FOR_EACH_PIXEL(cell, y, x)
+    {
+        value = choose(winner == number_of(row, cell, y, x),
+                       load(with.image + offset_of(row, cell, y, x)), value);
+    }
+    store_first(with.out + cell.in_maps, value, cell.lanes);
+}
+
+INLINE vec window_sum(const struct pool_row *row, struct cell cell, const float *image)
+{
+    vec sum = splat(-0.0F);
+    for (size_t y = 0; y < cell.rows; y++) {
+        vec row_sum = splat(-0.0F);
+        for (size_t x = 0; x < cell.columns; x++)
+            row_sum += load(image + offset_of(row, cell, y, x));
+        sum += row_sum;
+    }
+    return sum;
+}
+
+INLINE vec scale_of(struct cell cell, struct operands with)
+{
+    return with.scales ? load(with.scales + cell.channel) : splat(with.scalar);
+}
+
+INLINE void sum_cell(const struct pool_row *row, struct cell cell, struct operands with)
+{
+    const vec bias = with.bias ? load(with.bias + cell.channel) : (vec){0};
+    store_first(with.out + cell.in_maps,
+                window_sum(row, cell, with.image) * scale_of(cell, with) + bias, cell.lanes);
+}
+
+INLINE void share_cell(const struct pool_row *row, struct cell cell, struct operands with)
+{
+    const vec value = load(with.maps + cell.in_maps) * scale_of(cell, with);
+    FOR_EACH_PIXEL(cell, y, x)
+    {
+        put(with.out + offset_of(row, cell, y, x), value, cell.lanes, with.add);
+    }
+}
+
+static void find_maxima(const struct pool_row *row, const float *image, float floor, float *maps,
+                        int32_t *winners)
+{
+    if (winners)
+        for_each_cell(
+            row, find_maximum,
+            (struct operands){image, .scalar = floor, .out = maps, .winners_out = winners});
+    else
+        for_each_cell(row, find_maximum, (struct operands){image, .scalar = floor, .out = maps});
+}
+
+static void spread(const struct pool_row *row, const float *maps, const int32_t *winners, bool add,
+                   float *image)
+{
+    for_each_cell(row, spread_cell,
+                  (struct operands){.maps = maps, .winners = winners, .add = add, .out = image});
+}
+
+static void collect(const struct pool_row *row, const float *image, const int32_t *winners,
+                    float *maps)
+{
+    for_each_cell(row, collect_cell, (struct operands){image, .winners = winners, .out = maps});
+}
+
+static void sum(const struct pool_row *row, const float *image, const float *scales, float scale,
+                const float *bias, float *maps)
+{
+    for_each_cell(
+        row, sum_cell,
+        (struct operands){image, .scales = scales, .scalar = scale, .bias = bias, .out = maps});
+}
+
+static void share(const struct pool_row *row, const float *maps, const float *scales, float scale,
+                  bool add, float *image)
+{
+    for_each_cell(row, share_cell,
+                  (struct operands){
+                      .maps = maps, .scales = scales, .scalar = scale, .add = add, .out = image});
+}
+
+/* Channels are the outer loop here, so that each total stays in a register. */
+static void weigh(const struct pool_row *row, const float *image, const float *maps, float *totals)
+{
+    for (size_t channel = 0; channel < row->channels; channel += LANES) {
+        vec total = {0};
+        for (size_t window = 0; window < row->windows; window++) {
+            const struct range columns = axis_reach(row->across, window, row->columns);
+            const struct cell cell = {row->rows, range_length(columns),
+                                      .in_image = columns.first * row->image_step + channel};
+            total += window_sum(row, cell, image) * load(maps + window * row->maps_step + channel);
+        }
+        put(totals + channel, total, row->channels - channel, true);
+    }
+}
+
+KERNEL_TABLE(pooling) = {
+    .find_maxima = find_maxima,
+    .spread = spread,
+    .collect = collect,
+    .sum = sum,
+    .share = share,
+    .weigh = weigh,
+};

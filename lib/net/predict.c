@@ -1,0 +1,152 @@
+/* Running a network on any number of samples. */
+#include "net/predict.h"
+
+#include "net/boundary.h"
+#include "net/plan_cache.h"
+#include "net/schedule.h"
+#include "tensor/tensor.h"
+
+#include <math.h>
+
+enum {
+    /* Larger batches gain no speed, and would only take more memory. */
+    MOST_SAMPLES = 256,
+    MOST_LAYER_FLOATS = 1 << 24,
+};
+
+static size_t batch_for(const convae_network *network, const struct plan_request *request)
+{
+    size_t widest = 0;
+    for (int layer = LAYER_INPUT; request->samples > 1 && layer <= request->last_layer; layer++)
+        widest = size_max(widest, shape_values(network_shape(network, layer)));
+    const size_t most = size_clamp(MOST_LAYER_FLOATS / size_max(widest, 1), 1, MOST_SAMPLES);
+    return size_min(request->samples, most);
+}
+
+convae_status network_run(const convae_network *network, const struct plan_request *request,
+                          const struct plan_hooks *hooks)
+{
+    struct plan_request batch = *request;
+    struct plan *plan;
+    if (request->samples == 0)
+        return CONVAE_OK;
+    batch.samples = batch_for(network, request);
+    TRY(plan_cache_take(network, &batch, &plan));
+    const struct computation computation = computation_begin(network->context);
+    for (size_t first = 0; first < request->samples; first += batch.samples)
+        plan_predict(plan, &computation, hooks, first,
+                     size_min(batch.samples, request->samples - first));
+    computation_end(&computation);
+    plan_cache_return(network, plan);
+    return CONVAE_OK;
+}
+
+static struct plan_request request_for(const struct sample_source *source, int last_layer)
+{
+    return (struct plan_request){PLAN_PREDICT, source->samples, last_layer, LAYER_NONE,
+                                 source->scratch};
+}
+
+convae_status network_predict(const convae_network *network, const struct sample_source *source,
+                              const char *layer, convae_tensor *outputs)
+{
+    int last_layer;
+    TRY(network_find_layer(network, layer, &last_layer));
+    struct tensor_storer storer = {network_shape(network, last_layer), outputs->values};
+    TRY(tensor_check(outputs, "outputs", source->samples, storer.shape));
+    const struct plan_request request = request_for(source, last_layer);
+    return network_run(network, &request,
+                       &(struct plan_hooks){source->load, source->state, tensor_store, &storer});
+}
+
+static bool ends_in_distances(const convae_network *network)
+{
+    return network->layers[network->layer_count - 1].kind->role == ROLE_RBF;
+}
+
+int32_t network_best_class(const convae_network *network, const float *outputs)
+{
+    const size_t classes = network_classes(network);
+    const float sign = ends_in_distances(network) ? -1 : 1;
+    size_t best = 0;
+    for (size_t index = 1; index < classes; index++) {
+        if (sign * outputs[index] > sign * outputs[best])
+            best = index;
+    }
+    return (int32_t)best;
+}
+
+/* Distances are minus the logarithms of likelihoods, so they compete as a softmax's inputs do. */
+static float confidence_in(const convae_network *network, const float *outputs, int32_t best)
+{
+    if (!ends_in_distances(network))
+        return outputs[best];
+    const size_t classes = network_classes(network);
+    float total = 0;
+    for (size_t index = 0; index < classes; index++)
+        total += expf(outputs[best] - outputs[index]);
+    return 1 / total;
+}
+
+struct verdicts {
+    const convae_network *network;
+    int32_t *classes;
+    float *confidences;
+};
+
+/* NOLINTBEGIN(readability-non-const-parameter): the signature is the hook's. */
+static void store_verdicts(void *state, const struct slice *slice, const float *outputs,
+                           const float *targets, float *gradients)
+{
+    (void)targets;
+    (void)gradients;
+    const struct verdicts *verdicts = state;
+    for (size_t sample = slice->first; sample < slice->first + slice->count; sample++) {
+        const int32_t best = network_best_class(verdicts->network, outputs);
+        verdicts->classes[sample] = best;
+        if (verdicts->confidences)
+            verdicts->confidences[sample] = confidence_in(verdicts->network, outputs, best);
+        outputs += network_classes(verdicts->network);
+    }
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
+convae_status network_classify(const convae_network *network, const struct sample_source *source,
+                               int32_t *classes, float *confidences)
+{
+    if (network_classes(network) == 0)
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "the network is no classifier: it must end in a softmax or an rbf of a vector");
+    struct verdicts verdicts = {.network = network};
+    verdicts.classes = classes;
+    verdicts.confidences = confidences;
+    const struct plan_request request = request_for(source, (int)network->layer_count - 1);
+    return network_run(
+        network, &request,
+        &(struct plan_hooks){source->load, source->state, store_verdicts, &verdicts});
+}
+
+convae_status convae_network_predict(const convae_network *network, const convae_tensor *inputs,
+                                     const char *layer, convae_tensor *outputs)
+{
+    REQUIRE(network);
+    REQUIRE(inputs);
+    REQUIRE(outputs);
+    TRY(tensor_check(inputs, "inputs", inputs->samples, network->input));
+    struct tensor_loader loader = {network, inputs->values};
+    return network_predict(
+        network, &(struct sample_source){inputs->samples, tensor_load, &loader, 0}, layer, outputs);
+}
+
+convae_status convae_network_classify(const convae_network *network, const convae_tensor *inputs,
+                                      int32_t *classes, float *confidences)
+{
+    REQUIRE(network);
+    REQUIRE(inputs);
+    REQUIRE(classes);
+    TRY(tensor_check(inputs, "inputs", inputs->samples, network->input));
+    struct tensor_loader loader = {network, inputs->values};
+    return network_classify(network,
+                            &(struct sample_source){inputs->samples, tensor_load, &loader, 0},
+                            classes, confidences);
+}

@@ -1,0 +1,168 @@
+/* The choices of a plan. */
+#include "net/strategy.h"
+
+enum {
+    SHARE_SAMPLES = 4, /* So that weights are fetched for several samples at once. */
+    FEW_SHARES = 8,
+    /* A sample this heavy keeps all threads busy by itself, better than a few shares would. */
+    HEAVY_SAMPLE_CYCLES = 1500000,
+    BARRIER_CYCLES = 4000,
+};
+
+struct split choose_split(const struct machine *machine, const struct graph *graph,
+                          const struct plan_request *request)
+{
+    double cycles = 0;
+    size_t widest = shape_values(graph->nodes[0].output);
+    for (const struct node *node = graph->nodes + 1; node < graph->nodes + graph->count; node++) {
+        const size_t values = shape_values(node[-1].output) + shape_values(node->output);
+        cycles += ((double)node->layer->connections / (double)(2 * machine->lanes) +
+                   NEAR_CYCLES * (double)values) *
+                  (node->needs_gradient ? 3 : 1);
+        widest = size_max(widest, values);
+    }
+    const size_t samples = request->samples;
+    size_t shares = team_task_count(SIZE_MAX, cycles * (double)samples);
+    while (shares > FEW_SHARES && shares * SHARE_SAMPLES > samples)
+        shares /= 2;
+    shares = samples < FEW_SHARES && cycles > HEAVY_SAMPLE_CYCLES ? 1 : size_min(shares, samples);
+    const size_t share_samples = divide_up(samples, shares);
+    const size_t cached = size_max(machine->cache_floats / 2 / widest, 1);
+    return (struct split){samples, shares,
+                          shares == 1 ? samples
+                                      : divide_up(share_samples, divide_up(share_samples, cached))};
+}
+
+struct chooser {
+    const struct machine *machine;
+    struct split split;
+    struct conv_problem problem; /* Of the whole batch, with no passes yet. */
+};
+
+/* A pass on the whole batch makes threads wait, and takes its values from a farther cache. */
+static double cycles_of(const struct chooser *chooser, const struct conv_plan *plan)
+{
+    const struct conv_problem *problem = &plan->problem;
+    const double cycles = conv_step_cycles(plan);
+    if (!plan->algorithm || !problem->spreads || chooser->split.shares == 1)
+        return cycles;
+    const size_t values =
+        shape_values(problem->convolution.window.image) + shape_values(conv_stored_maps(problem));
+    return cycles + BARRIER_CYCLES + FAR_CYCLES * (double)values * (double)problem->samples;
+}
+
+/* Stores the cheaper of running in slices and running on the whole batch, and returns its cost. */
+static double choose_passes(const struct chooser *chooser, unsigned passes, struct conv_plan *plan)
+{
+    const struct split split = chooser->split;
+    struct conv_problem problem = chooser->problem;
+    problem.passes = passes;
+    *plan = conv_choose(chooser->machine, &problem, NULL);
+    if (split.shares > 1) {
+        problem.spreads = false;
+        problem.samples = split.slice;
+        problem.jobs = divide_up(split.samples, split.slice);
+        const struct conv_plan sliced = conv_choose(chooser->machine, &problem, NULL);
+        if (cycles_of(chooser, &sliced) <= cycles_of(chooser, plan))
+            *plan = sliced;
+    }
+    return cycles_of(chooser, plan);
+}
+
+static double choose_backward(struct chooser chooser, const struct node *node,
+                              struct linear_strategy *strategy)
+{
+    const unsigned input_pass = node->layer->transposed ? CONV_GATHER : CONV_SCATTER;
+    double apart = 0;
+    chooser.problem.decides = false;
+    if (node[-1].needs_gradient)
+        apart += choose_passes(&chooser, input_pass, &strategy->backward);
+    if (node->trains[ARRAY_WEIGHT])
+        apart += choose_passes(&chooser, CONV_CORRELATE, &strategy->weights);
+    if (!node[-1].needs_gradient || !node->trains[ARRAY_WEIGHT])
+        return apart;
+    struct conv_plan both;
+    const double together = choose_passes(&chooser, input_pass | CONV_CORRELATE, &both);
+    if (together >= apart)
+        return apart;
+    strategy->backward = both;
+    strategy->weights.algorithm = NULL;
+    return together;
+}
+
+static struct chooser with_pooling(struct chooser chooser, enum maps_kind maps,
+                                   const struct node *pooling)
+{
+    chooser.problem.maps = maps;
+    chooser.problem.pool_rows = pooling->layer->pooling.down.size;
+    chooser.problem.pool_columns = pooling->layer->pooling.across.size;
+    return chooser;
+}
+
+/* True if the maps of `node` are just what the pooling or unpooling `neighbour` covers. */
+static bool tiles_maps(const struct node *node, const struct node *neighbour, enum layer_role role)
+{
+    return node_role(neighbour) == role && window_is_tiling(&neighbour->layer->pooling) &&
+           shape_equal(neighbour->layer->pooling.image, node->layer->convolution.window.maps);
+}
+
+static double spreading_cycles(const struct chooser *chooser)
+{
+    const convae_shape maps = chooser->problem.convolution.window.maps;
+    return 3.0 * (double)(chooser->split.samples * shape_pixels(maps)) *
+           (double)divide_up(maps.channels, chooser->machine->lanes);
+}
+
+static void choose_for_conv(struct chooser chooser, const struct node *node, bool has_next,
+                            struct linear_strategy *strategy)
+{
+    strategy->pools = has_next && !node->shared && node->activation.function == ACTIVATION_NONE &&
+                      tiles_maps(node, node + 1, ROLE_MAXPOOL);
+    const struct chooser forward =
+        strategy->pools ? with_pooling(chooser, MAPS_POOLED, node + 1) : chooser;
+    choose_passes(&forward, CONV_GATHER, &strategy->forward);
+    const double whole = choose_backward(chooser, node, strategy) + spreading_cycles(&chooser);
+    struct linear_strategy sparse = {strategy->forward, .pools = true, .only_winners = true};
+    if (strategy->pools &&
+        choose_backward(with_pooling(chooser, MAPS_WINNERS, node + 1), node, &sparse) < whole)
+        *strategy = sparse;
+}
+
+static void choose_for_deconv(struct chooser chooser, const struct node *node,
+                              struct linear_strategy *strategy)
+{
+    const double whole = choose_passes(&chooser, CONV_SCATTER, &strategy->forward) +
+                         choose_backward(chooser, node, strategy) +
+                         spreading_cycles(&chooser) * (node[-1].needs_gradient ? 2 : 1);
+    if (node[-1].shared || !tiles_maps(node, node - 1, ROLE_UNPOOL))
+        return;
+    struct linear_strategy sparse = {.only_winners = true};
+    chooser = with_pooling(chooser, MAPS_WINNERS, node - 1);
+    if (choose_passes(&chooser, CONV_SCATTER, &sparse.forward) +
+            choose_backward(chooser, node, &sparse) <
+        whole)
+        *strategy = sparse;
+}
+
+void choose_linear(const struct machine *machine, struct split split, const struct graph *graph,
+                   const struct node *node, bool training, struct linear_strategy *strategy)
+{
+    const struct chooser chooser = {
+        machine,
+        split,
+        {
+            .convolution = node->layer->convolution,
+            .pool_rows = 1,
+            .pool_columns = 1,
+            .samples = split.samples,
+            .jobs = 1,
+            .spreads = true,
+            .weights_change = training,
+            .decides = node->decides,
+        },
+    };
+    if (node->layer->transposed)
+        choose_for_deconv(chooser, node, strategy);
+    else
+        choose_for_conv(chooser, node, node + 1 < graph->nodes + graph->count, strategy);
+}

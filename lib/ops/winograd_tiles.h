@@ -1,0 +1,61 @@
+/* Images and maps to Winograd's points, and back. */
+#ifndef CONVAE_OPS_WINOGRAD_TILES_H
+#define CONVAE_OPS_WINOGRAD_TILES_H
+
+#include "ops/conv.h"
+#include "ops/winograd_tiling.h"
+
+/*
+ * A batch is worked in rounds. A round has blocks, each of which is one matrix per point. A block
+ * has bands, and a band is as many rows of one sample's tiles as end where pooling windows do.
+ * Long rows are worked in segments.
+ */
+struct tile_grid {
+    struct tiling tiling;
+    size_t tile_rows, tile_columns;
+    size_t band_rows, sample_bands;
+    size_t segment_unit;
+};
+
+struct tile_grid tile_grid_of(const struct conv_problem *problem, struct form form);
+
+/* The tiles before a band, which is numbered through the batch. */
+static inline size_t tiles_before(const struct tile_grid *grid, size_t band)
+{
+    return (band / grid->sample_bands * grid->tile_rows +
+            band % grid->sample_bands * grid->band_rows) *
+           grid->tile_columns;
+}
+
+/* The matrices of the image or of the maps, for one round. */
+struct point_matrices {
+    const struct tiled_side *side;
+    float *values;
+    size_t matrix_floats;
+};
+
+struct round {
+    const struct conv_job *job;
+    struct tile_grid grid;
+    struct range bands;
+    struct point_matrices image, maps;
+};
+
+/* From one point's matrix to the next. */
+size_t point_matrix_floats(const struct conv_plan *plan, const struct tile_grid *grid,
+                           const struct tiled_side *side);
+
+size_t tiles_scratch(const struct conv_plan *plan, const struct tile_grid *grid);
+
+/* For one tile, either way. */
+double tile_cycles(const struct conv_plan *plan, const struct tiled_side *side,
+                   size_t round_floats);
+
+void tiles_to_points(const struct round *round, const struct point_matrices *matrices,
+                     const float *values);
+
+/* Adds the job's bias and applies its activation and pooling, as tiles become whole. */
+void tiles_from_points(const struct round *round, const struct point_matrices *matrices,
+                       float *values);
+
+#endif
