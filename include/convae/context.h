@@ -22,6 +22,19 @@ typedef enum convae_convolution {
     CONVAE_CONVOLUTION_IM2COL = 2,  /* Plain im2col and GEMM everywhere. */
 } convae_convolution;
 
+/* Where some of one batch's time went. The strings last until the callback returns. */
+typedef struct convae_step_profile {
+    uint32_t size;
+    uint32_t step;     /* From 0, in the order of running. */
+    uint32_t tasks;    /* How many threads the step could keep busy; 0 if that varies. */
+    const char *layer; /* Its name, or "" for work on all layers. */
+    const char *pass;  /* Such as "forward", "weights" or "update". */
+    const char
+        *algorithm;    /* Of a convolution, such as "winograd 4x4"; otherwise the layer's kind. */
+    double seconds;    /* By the wall clock. */
+    double operations; /* Those of a plain convolution, counting two for each product. */
+} convae_step_profile;
+
 typedef struct convae_context_options {
     uint32_t size;
     uint32_t threads;     /* The caller's included. Default: the CPUs that the process may use. */
@@ -33,6 +46,8 @@ typedef struct convae_context_options {
     void (*release)(void *user, void *memory);
     /* Receives one-line remarks, such as a default that was chosen, on the calling thread. */
     void (*log)(void *user, const char *message);
+    /* Receives each step of each batch after it has run, on the calling thread. Timing slows it. */
+    void (*profile)(void *user, const convae_step_profile *step);
     void *user;
 } convae_context_options;
 
@@ -61,6 +76,9 @@ CONVAE_API void convae_context_free(convae_context *context);
 /* Fills `info`, whose size the caller has set. */
 CONVAE_API convae_status convae_context_get_info(const convae_context *context,
                                                  convae_context_info *info);
+
+/* Times multiply-adds in registers on all the threads, for some 50 ms: operations per second. */
+CONVAE_API convae_status convae_context_measure_peak(const convae_context *context, double *peak);
 
 CONVAE_END_DECLS
 

@@ -62,11 +62,10 @@ INLINE void multiply_block(size_t rows, size_t vectors, struct block *block)
 
     UNROLL
     for (size_t v = 0; v < vectors; v++) {
-        const size_t lanes = v + 1 < vectors ? LANES : block->last_lanes;
         const vec bias = product->bias ? load(product->bias + block->column + v * LANES) : (vec){0};
         UNROLL
         for (size_t r = 0; r < rows; r++)
-            sums[r][v] = product->accumulate ? load_first(out[r] + v * LANES, lanes) : bias;
+            sums[r][v] = bias;
     }
 
     const struct walk *depth = &product->depth;
@@ -80,7 +79,16 @@ INLINE void multiply_block(size_t rows, size_t vectors, struct block *block)
         }
     }
 
+    /* Adding the old values last keeps a long sum's rounding to that of its parts. */
     const size_t last_lanes = block->last_lanes;
+    if (product->accumulate) {
+        UNROLL
+        for (size_t r = 0; r < rows; r++) {
+            UNROLL
+            for (size_t v = 0; v < vectors; v++)
+                sums[r][v] += load_first(out[r] + v * LANES, v + 1 < vectors ? LANES : last_lanes);
+        }
+    }
     UNROLL
     for (size_t r = 0; r < rows; r++) {
         UNROLL
@@ -137,4 +145,25 @@ static void multiply(const struct direct_product *product)
     }
 }
 
-KERNEL_TABLE(direct) = {.multiply = multiply};
+static double spin(size_t turns)
+{
+    enum {
+        CHAINS = 12
+    };
+    vec sums[CHAINS];
+    UNROLL
+    for (size_t chain = 0; chain < CHAINS; chain++)
+        sums[chain] = splat((float)chain);
+    for (size_t turn = 0; turn < turns; turn++) {
+        UNROLL
+        for (size_t chain = 0; chain < CHAINS; chain++)
+            sums[chain] = sums[chain] * 0.75F + 0.3F;
+    }
+    UNROLL
+    for (size_t chain = 1; chain < CHAINS; chain++)
+        sums[0] += sums[chain];
+    /* The sum is always positive, but the compiler must work it out to know. */
+    return sum_lanes(sums[0]) > 0 ? 2.0 * CHAINS * LANES * (double)turns : 0;
+}
+
+KERNEL_TABLE(direct) = {.multiply = multiply, .spin = spin};

@@ -22,11 +22,14 @@ struct direct_product {
     struct range row_range;
     size_t columns;
     const float *bias; /* One value per column to start from, or NULL. */
-    bool accumulate;   /* Start from what `out` holds instead. */
+    bool accumulate;   /* Add to what `out` holds. */
 };
 
 struct direct_kernels {
     void (*multiply)(const struct direct_product *product);
+
+    /* Runs independent multiply-adds on registers, and returns how many operations they were. */
+    double (*spin)(size_t turns);
 };
 
 #endif

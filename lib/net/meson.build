@@ -12,6 +12,7 @@ lib_sources += files(
   'plan_run.c',
   'plan_weights.c',
   'predict.c',
+  'profile.c',
   'schedule.c',
   'strategy.c',
   'weights.c',

@@ -52,6 +52,12 @@ static convae_status build(struct plan *plan)
         plan->nodes[i].linear = strategy++;
     }
     schedule_steps(plan);
+    if (plan->context->options.profile) {
+        plan->seconds = memory_new(
+            plan->context, (1 + plan->machine.threads) * profile_stride(plan), sizeof(double));
+        if (!plan->seconds)
+            return CONVAE_ERROR_MEMORY;
+    }
     return workspace_create(plan);
 }
 

@@ -52,6 +52,12 @@ void plan_free(struct plan *plan);
 void plan_run(struct plan *plan, const struct computation *computation,
               const struct plan_hooks *hooks, uint64_t seed, float *gradients);
 
+/*
+ * Gives the context's `profile` callback, if any, the steps run since the last report, and then the
+ * update if it took any time. Call it outside the computation.
+ */
+void plan_report(struct plan *plan, double update_seconds);
+
 /* Follows plan_run under PLAN_TRAIN_APART, once. `judge` is called again, for the gradients. */
 void plan_run_backward(struct plan *plan, const struct computation *computation,
                        const struct plan_hooks *hooks, float *gradients);

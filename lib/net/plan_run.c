@@ -161,10 +161,10 @@ static double start_timing(const struct plan *plan)
     return plan->seconds ? clock_seconds() : 0;
 }
 
-static void end_timing(const struct plan *plan, size_t worker, size_t entry, double start)
+static void end_timing(const struct plan *plan, size_t row, size_t entry, double start)
 {
     if (plan->seconds)
-        plan->seconds[worker * profile_stride(plan) + entry] += clock_seconds() - start;
+        plan->seconds[row * profile_stride(plan) + entry] += clock_seconds() - start;
 }
 
 static void run_phase(const struct run *run, const struct turn *turn)
@@ -176,7 +176,7 @@ static void run_phase(const struct run *run, const struct turn *turn)
             run_hook(run, turn, step);
         else
             run_layer(run, turn, step);
-        end_timing(run->plan, turn->worker, index, start);
+        end_timing(run->plan, 1 + turn->worker, index, start);
     }
 }
 
@@ -207,10 +207,13 @@ static void run_steps(struct run run, size_t first, size_t end)
     }
     for (; first < end; first = run.steps.end) {
         run.steps = (struct range){first, schedule_phase_end(plan, first)};
+        const double start = start_timing(plan);
         if (plan->steps[first].whole)
             run_phase(&run, &whole);
         else
             pool_run(run.pool, plan->split.shares, run_share, &run);
+        if (plan->seconds)
+            profile_apportion(plan, run.steps, clock_seconds() - start);
     }
     if (end == plan->step_count && plan->partial_count > 0) {
         const double start = start_timing(plan);

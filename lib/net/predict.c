@@ -37,6 +37,7 @@ convae_status network_run(const convae_network *network, const struct plan_reque
         plan_predict(plan, &computation, hooks, first,
                      size_min(batch.samples, request->samples - first));
     computation_end(&computation);
+    plan_report(plan, 0);
     plan_cache_return(network, plan);
     return CONVAE_OK;
 }

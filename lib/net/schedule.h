@@ -113,10 +113,12 @@ struct plan {
     uint64_t seed;
     struct plan *next; /* In a cache of idle plans. */
 
-    /* While profiling: each worker's seconds in each step, then in preparing and in summing. */
+    /* While profiling: a row of seconds by the wall clock, then each worker's in the latest phase.
+     */
     double *seconds;
 };
 
+/* A row has each step, and then these. */
 enum {
     PROFILE_PREPARE,
     PROFILE_SUM,
@@ -127,6 +129,9 @@ static inline size_t profile_stride(const struct plan *plan)
 {
     return round_up(plan->step_count + PROFILE_EXTRAS, LINE_BYTES / sizeof(double));
 }
+
+/* Divides a phase's time among its steps as the workers' time was divided. */
+void profile_apportion(struct plan *plan, struct range steps, double seconds);
 
 /* The most that one node adds to each list. */
 enum {

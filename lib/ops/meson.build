@@ -9,6 +9,7 @@ lib_sources += files(
   'machine.c',
   'multiply.c',
   'normalisation.c',
+  'peak.c',
   'piece.c',
   'piecewise.c',
   'piecewise_plan.c',

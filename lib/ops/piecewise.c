@@ -173,17 +173,6 @@ struct reach {
     size_t first_window, first_pixel; /* Within `padded`. */
 };
 
-static struct reach reach_of(struct axis axis, struct range positions, struct range pixels)
-{
-    struct range padded = {pixels.first + axis.pad, pixels.end + axis.pad};
-    if (positions.first >= positions.end)
-        return (struct reach){.padded = padded};
-    const struct range cover = padded_cover(axis, positions);
-    padded = (struct range){size_min(padded.first, cover.first), size_max(padded.end, cover.end)};
-    return (struct reach){positions, padded, cover.first - padded.first,
-                          pixels.first + axis.pad - padded.first};
-}
-
 static struct range windows_touching(struct axis axis, struct range pixels, size_t unit,
                                      size_t count)
 {
@@ -191,6 +180,21 @@ static struct range windows_touching(struct axis axis, struct range pixels, size
     const size_t first = start < axis_span(axis) ? 0 : (start - axis_span(axis)) / axis.stride + 1;
     const size_t end = divide_up(pixels.end + axis.pad, axis.stride);
     return (struct range){first / unit * unit, size_min(round_up(end, unit), count)};
+}
+
+/* An uncut axis takes even the windows that lie in the padding, so that the maps stay one run. */
+static struct reach reach_of(struct axis axis, struct range pixels, size_t parts, size_t unit,
+                             size_t count)
+{
+    const struct range positions =
+        parts == 1 ? (struct range){0, count} : windows_touching(axis, pixels, unit, count);
+    struct range padded = {pixels.first + axis.pad, pixels.end + axis.pad};
+    if (positions.first >= positions.end)
+        return (struct reach){.padded = padded};
+    const struct range cover = padded_cover(axis, positions);
+    padded = (struct range){size_min(padded.first, cover.first), size_max(padded.end, cover.end)};
+    return (struct reach){positions, padded, cover.first - padded.first,
+                          pixels.first + axis.pad - padded.first};
 }
 
 /* With all channels, every tap comes at once. Otherwise each place in the window is a run. */
@@ -235,15 +239,11 @@ static void scatter_piece(const struct run *run, const struct piece *piece, floa
     const struct window *window = &problem->convolution.window;
     const size_t channels = window->image.channels;
     const convae_shape maps = conv_used_maps(problem);
-    const struct reach down = reach_of(
-        window->down, windows_touching(window->down, piece->rows, problem->pool_rows, maps.rows),
-        piece->rows);
+    const struct cut *cut = &job->plan->pieces.cut;
+    const struct reach down =
+        reach_of(window->down, piece->rows, cut->row_parts, problem->pool_rows, maps.rows);
     const struct reach across =
-        reach_of(window->across,
-                 job->plan->pieces.cut.column_parts == 1
-                     ? (struct range){0, maps.columns}
-                     : windows_touching(window->across, piece->columns, 1, maps.columns),
-                 piece->columns);
+        reach_of(window->across, piece->columns, cut->column_parts, 1, maps.columns);
     struct patchwork work = patchwork_on(
         job, (struct piece){piece->samples, down.positions, across.positions, {0, maps.channels}},
         scratch);

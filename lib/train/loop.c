@@ -7,7 +7,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 #define REPORT_SECONDS 0.1
 /* Reading the clock can be a system call, so it waits for about this many products. */
@@ -27,13 +26,6 @@ struct loop {
     convae_evaluation best;
     uint32_t best_epoch;
 };
-
-double clock_seconds(void)
-{
-    struct timespec now = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static void loop_release(struct loop *loop)
 {

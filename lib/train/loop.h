@@ -2,6 +2,7 @@
 #ifndef CONVAE_TRAIN_LOOP_H
 #define CONVAE_TRAIN_LOOP_H
 
+#include "core/clock.h"
 #include "train/recipe.h"
 #include "train/split.h"
 
@@ -21,7 +22,5 @@ convae_status loop_time_step(const struct run *run, double seconds, double *step
 
 /* Tells the context's log how to repeat a run that was given in minutes. */
 void loop_log_steps(const convae_context *context, uint64_t steps);
-
-double clock_seconds(void);
 
 #endif

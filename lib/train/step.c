@@ -131,6 +131,7 @@ convae_status convae_trainer_backward(convae_trainer *trainer,
     const struct computation computation = computation_begin(trainer->network->context);
     plan_run_backward(kept->plan, &computation, &hooks, trainer->gradients);
     computation_end(&computation);
+    plan_report(kept->plan, 0);
     trainer->awaits_backward = false;
     trainer->has_gradients = true;
     return CONVAE_OK;

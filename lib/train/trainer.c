@@ -1,6 +1,7 @@
 /* The trainer handle, its plans, and the step that every way of training shares. */
 #include "train/trainer.h"
 
+#include "core/clock.h"
 #include "core/memory.h"
 #include "train/options.h"
 
@@ -180,6 +181,15 @@ void trainer_run_plan(convae_trainer *trainer, const struct computation *computa
         trainer->network->revision++;
 }
 
+/* Returns the seconds that it took, if anyone wants to know. */
+static double update(convae_trainer *trainer, const struct computation *computation, double rate)
+{
+    const bool timed = trainer->network->context->options.profile;
+    const double start = timed ? clock_seconds() : 0;
+    optimizer_update(&trainer->optimizer, computation, trainer->gradients, rate);
+    return timed ? clock_seconds() - start : 0;
+}
+
 convae_status trainer_run_batch(convae_trainer *trainer, struct batch *batch, double *loss)
 {
     batch->judge.objective = &trainer->objective;
@@ -193,9 +203,10 @@ convae_status trainer_run_batch(convae_trainer *trainer, struct batch *batch, do
     trainer_run_plan(trainer, &computation, &hooks);
     const double mean = loss_mean(&batch->judge);
     trainer->has_gradients = isfinite(mean);
-    if (trainer->has_gradients && batch->updates)
-        optimizer_update(&trainer->optimizer, &computation, trainer->gradients, batch->rate);
+    const double update_seconds =
+        trainer->has_gradients && batch->updates ? update(trainer, &computation, batch->rate) : 0;
     computation_end(&computation);
+    plan_report(trainer->plans[0].plan, update_seconds);
 
     if (!trainer->has_gradients) {
         copy_statistics(trainer, true);

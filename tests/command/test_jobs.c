@@ -82,9 +82,12 @@ START_TEST(an_autoencoder_takes_more_images_or_targets)
     ck_assert_ptr_null(json_object_get(result, "error_percent"));
 
     command_run("predict model digits", 2);
+    const double loss = json_field(result, "loss");
+    result = command_json("eval model digits --targets digits/t10k-images-idx3-ubyte");
+    ck_assert_double_eq_tol(json_field(result, "loss"), loss, 1e-6 * loss);
     command_run("predict model digits -o y.npy", 0);
     result = command_json("eval model digits --targets y.npy");
-    ck_assert_double_lt(json_field(result, "loss"), 1e-9);
+    ck_assert_double_gt(fabs(json_field(result, "loss") - loss), 0.01 * loss);
 }
 END_TEST
 

@@ -89,7 +89,7 @@ static const struct trial trials[] = {
     {BELOW("2x5x5", "3") "batchnorm; dense 3", 3, CONVAE_LOSS_DEFAULT, "low"},
     /* Large enough to be cut into slices of the batch, or into tasks within one sample. */
     {BELOW("2x9x9", "8") "batchnorm; relu; maxpool 2; dense 5; softmax", 70, 0, NULL},
-    {BELOW("1x150x160", "5") "batchnorm; relu; concat with=input; softmax", 1, 0, NULL},
+    {BELOW("2x150x160", "5") "batchnorm; relu; concat with=input; softmax", 1, 0, NULL},
 };
 
 START_TEST(chosen_networks_agree)

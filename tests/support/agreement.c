@@ -262,6 +262,17 @@ static void compare_training(struct comparison *comparison, convae_context *cont
     convae_tensor_free(targets);
 }
 
+/* Such a batchnorm has no variance to go by, and training refuses it. */
+static bool normalises_one_value(const struct reference *reference)
+{
+    for (int i = 1; reference->samples == 1 && i < reference->count; i++) {
+        const struct reference_layer *layer = &reference->layers[i];
+        if (reference_is(layer, "batchnorm") && !layer->frozen && extent_pixels(layer->out) == 1)
+            return true;
+    }
+    return false;
+}
+
 static void compare_under(struct comparison *comparison, const convae_context_options *options)
 {
     convae_context *context = NULL;
@@ -280,7 +291,8 @@ static void compare_under(struct comparison *comparison, const convae_context_op
     convae_tensor *inputs = tensor_for(context, comparison->reference,
                                        comparison->reference->layers, comparison->inputs);
     compare_predictions(comparison, context, network, inputs);
-    compare_training(comparison, context, network, inputs);
+    if (!normalises_one_value(comparison->reference))
+        compare_training(comparison, context, network, inputs);
     convae_tensor_free(inputs);
     convae_network_free(network);
     convae_context_free(context);

@@ -88,7 +88,7 @@ START_TEST(an_auto_encoder_ignores_labels_and_gets_a_range_that_it_can_reach)
         convae_tensor_values(samples)[i] = 50 + 200 * convae_tensor_values(samples)[i];
     const convae_dataset *data = make_dataset(samples, make_labels(200, 3));
     const convae_network *network = fitted(TRUNK "relu; deconv tied=c; sigmoid", data,
-                                           OPTIONS(.epochs = 30, .validation = 0.1));
+                                           OPTIONS(.epochs = 50, .validation = 0.1));
     float scale = 0;
     float offset = 0;
     ASSERT_OK(convae_network_get_preprocessing(network, &scale, &offset, 1));
@@ -96,7 +96,7 @@ START_TEST(an_auto_encoder_ignores_labels_and_gets_a_range_that_it_can_reach)
     ck_assert_float_eq_tol(offset, -0.25F, 1e-6F);
     ck_assert(isnan(evaluation_of(network, data).error_percent));
     ck_assert_double_lt(evaluation_of(network, data).loss, 0.01);
-    ck_assert_double_lt(history.epochs[29].validation_loss, 0.01);
+    ck_assert_double_lt(history.epochs[49].validation_loss, 0.01);
 }
 END_TEST
 

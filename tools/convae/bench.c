@@ -1,5 +1,5 @@
 /* convae bench: times whole calls of the public API. */
-#include "output.h"
+#include "steps.h"
 #include "verbs.h"
 #include "workload.h"
 
@@ -52,22 +52,29 @@ static outcome report(const struct call *call, const struct timings *timings)
     const uint32_t batch = call->train_options.batch;
     const double rate = 1e3 * batch / ms;
 
-    if (call->json)
-        return print_json(json_pack("{sf sf so ss sI sI sI ss ss}", "ms", ms, "fastest_ms",
-                                    (double)timings->ms[0], "samples_per_second", number_json(rate),
-                                    "mode", call->operands[1], "batch", (json_int_t)batch, "calls",
-                                    (json_int_t)timings->calls, "threads", (json_int_t)info.threads,
-                                    "isa", info.isa, "blas_core", info.blas_core));
+    if (call->json) {
+        json_t *result = json_pack("{sf sf so ss sI sI sI ss ss}", "ms", ms, "fastest_ms",
+                                   (double)timings->ms[0], "samples_per_second", number_json(rate),
+                                   "mode", call->operands[1], "batch", (json_int_t)batch, "calls",
+                                   (json_int_t)timings->calls, "threads", (json_int_t)info.threads,
+                                   "isa", info.isa, "blas_core", info.blas_core);
+        if (result && call->layers && steps_report(call, result) != SUCCESS) {
+            json_decref(result);
+            return FAILURE;
+        }
+        return print_json(result);
+    }
     print_line("%.4g ms per batch of %" PRIu32 ", %.0f samples/s", ms, batch, rate);
     print_line("median of %zu calls; threads: %" PRIu32 ", instruction set: %s, BLAS core: %s",
                timings->calls, info.threads, info.isa, info.blas_core);
-    return SUCCESS;
+    return call->layers ? steps_report(call, NULL) : SUCCESS;
 }
 
 static outcome measure(const struct workload *workload, struct timings *timings)
 {
     const double seconds = workload->call->seconds > 0 ? workload->call->seconds : DEFAULT_SECONDS;
     TRY(time_calls(workload, WARM_UP_SHARE * seconds, 1, timings));
+    steps_forget(&workload->call->steps);
     TRY(time_calls(workload, (1 - WARM_UP_SHARE) * seconds, LEAST_CALLS, timings));
     return report(workload->call, timings);
 }
@@ -101,7 +108,7 @@ const struct verb bench_verb = {
     .most_operands = 2,
     .usage = "NET train|predict",
     .summary = "Time a training step or a prediction on random data, by default at batch 64",
-    .examples = "  convae bench lenet5 train --batch 64\n"
+    .examples = "  convae bench lenet5 train --batch 64 --layers\n"
                 "  convae bench model.safetensors predict --batch 1 --threads 1 --json\n",
     .run = bench,
 };

@@ -2,6 +2,7 @@
 #include "call.h"
 
 #include "output.h"
+#include "steps.h"
 
 #include <sys/stat.h>
 #include <time.h>
@@ -34,6 +35,10 @@ void call_begin(struct call *call)
 
 outcome call_open_context(struct call *call)
 {
+    if (call->layers) {
+        call->context_options.profile = steps_record;
+        call->context_options.user = &call->steps;
+    }
     return checked(convae_context_new(&call->context_options, &call->context));
 }
 
@@ -115,4 +120,5 @@ void call_close(struct call *call)
     convae_dataset_free(call->data);
     convae_network_free(call->network);
     convae_context_free(call->context);
+    steps_forget(&call->steps);
 }

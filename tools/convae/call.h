@@ -35,7 +35,7 @@ struct call {
     const char *output, *layer, *unlabelled;
     uint64_t labelled;
     double seconds;
-    bool json, help, untied, keep_scale;
+    bool json, help, layers, untied, keep_scale;
     convae_context_options context_options;
     convae_dataset_options data_options;
     convae_train_options train_options;
@@ -49,6 +49,7 @@ struct call {
     convae_stack *stack;
     convae_network_info network_info;
     convae_dataset_info data_info;
+    struct steps *steps; /* What --layers has recorded. */
 };
 
 /* A monotonic clock. */

@@ -58,6 +58,7 @@ const struct command_option command_options[] = {
      "The share held out to pick the best weights by, or 0", 0},
 
     {"seconds", "X", BENCH, POSITIVE, AT(seconds), "How long to run (default: 1)", 0},
+    {"layers", NULL, BENCH, FLAG, AT(layers), "Show where the time goes, step by step", 0},
     {"seed", "N", TRAINING | BENCH, SEED, AT(train_options.seed),
      "Decides every random number (default: 0)", 0},
     {"threads", "N", EVERY_VERB, SMALL_COUNT, AT(context_options.threads),

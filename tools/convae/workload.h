@@ -10,7 +10,7 @@ struct wrapped {
 };
 
 struct workload {
-    const struct call *call;
+    struct call *call;
     struct wrapped inputs;
     struct wrapped
         outputs; /* Or targets, for a network that neither classifies nor reconstructs. */
