@@ -8,11 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/mman.h>
 
 enum {
     THREAD_LIMIT = 1024,
     /* OpenBLAS has buffers for about twice the threads it was built for, which is often 64. */
     DEFAULT_THREAD_LIMIT = 64,
+    HUGE_PAGE_BYTES = 1 << 21,
 };
 
 /* Indexed by the enums, and ended by NULL. */
@@ -27,7 +29,13 @@ const char *convae_version(void)
 static void *allocate_with_malloc(void *user, size_t bytes)
 {
     (void)user;
-    return malloc(bytes);
+    char *memory = malloc(bytes);
+    /* Strided passes over a workspace touch more small pages than a core keeps track of. */
+    const size_t before = -(uintptr_t)memory % HUGE_PAGE_BYTES;
+    if (memory && bytes >= before + HUGE_PAGE_BYTES)
+        (void)madvise(memory + before, (bytes - before) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES,
+                      MADV_HUGEPAGE);
+    return memory;
 }
 
 static void release_with_free(void *user, void *memory)

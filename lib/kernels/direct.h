@@ -23,10 +23,43 @@ struct direct_product {
     size_t columns;
     const float *bias; /* One value per column to start from, or NULL. */
     bool accumulate;   /* Add to what `out` holds. */
+
+    /* Further products of the same shape, each this far on from the one before. */
+    size_t repeats, image_repeat, matrix_repeat, out_repeat;
+
+    /*
+     * With either of these, each place in the image holds CANDIDATES values, and every column takes
+     * the one that its pick names. They are laid out as `out` is, or as `matrix` is.
+     */
+    const int32_t *row_picks, *depth_picks;
+};
+
+enum {
+    CANDIDATES = 4
+};
+
+/* A pick lists the bytes of its candidate, as byte shuffles want them. */
+static inline int32_t pick_of(size_t candidate)
+{
+    return (int32_t)(0x03020100 + 0x04040404 * candidate);
+}
+
+/* The windows of a max-pooling with at most CANDIDATES pixels each, over some rows of maps. */
+struct pick_grid {
+    size_t rows, windows, channels;
+    int32_t first_pixel, row_step, window_step; /* The number of each window's first pixel. */
+    int32_t candidates[CANDIDATES];             /* The others', from that one. */
 };
 
 struct direct_kernels {
     void (*multiply)(const struct direct_product *product);
+
+    /* to[CANDIDATES * i + k] = from[i + offsets[k]], in whole vectors. */
+    void (*list_candidates)(const float *from, const size_t offsets[CANDIDATES], size_t count,
+                            float *to);
+
+    /* Turns the winners' pixel numbers into picks. May write a vector past the last. */
+    void (*find_picks)(const struct pick_grid *grid, const int32_t *winners, int32_t *picks);
 
     /* Runs independent multiply-adds on registers, and returns how many operations they were. */
     double (*spin)(size_t turns);

@@ -36,15 +36,58 @@ INLINE void transpose_block(const float *from, size_t from_stride, size_t rows, 
     }
 }
 
+/* For so few lines, the compiler's own shuffles beat those of a square that is mostly empty. */
+INLINE void interleave(size_t lines, const float *restrict from, size_t stride, size_t count,
+                       float *restrict to)
+{
+    for (size_t i = 0; i < count; i++) {
+        UNROLL
+        for (size_t line = 0; line < lines; line++)
+            to[i * lines + line] = from[line * stride + i];
+    }
+}
+
+INLINE void separate(size_t lines, const float *restrict from, size_t count, float *restrict to,
+                     size_t stride)
+{
+    for (size_t i = 0; i < count; i++) {
+        UNROLL
+        for (size_t line = 0; line < lines; line++)
+            to[line * stride + i] = from[i * lines + line];
+    }
+}
+
+INLINE bool transposes_thin(size_t lines, const float *from, size_t from_stride, size_t rows,
+                            size_t columns, float *to, size_t to_stride)
+{
+    if (rows == lines && to_stride == lines)
+        interleave(lines, from, from_stride, columns, to);
+    else if (columns == lines && from_stride == lines)
+        separate(lines, from, rows, to, to_stride);
+    else
+        return false;
+    return true;
+}
+
 static void transpose(const float *from, size_t from_stride, size_t rows, size_t columns, float *to,
                       size_t to_stride)
 {
+    if (transposes_thin(2, from, from_stride, rows, columns, to, to_stride) ||
+        transposes_thin(3, from, from_stride, rows, columns, to, to_stride) ||
+        transposes_thin(4, from, from_stride, rows, columns, to, to_stride))
+        return;
     for (size_t row = 0; row < rows; row += LANES) {
         for (size_t column = 0; column < columns; column += LANES) {
             const float *source = from + row * from_stride + column;
             float *target = to + column * to_stride + row;
             if (row + LANES <= rows && column + LANES <= columns)
                 transpose_block(source, from_stride, LANES, LANES, target, to_stride);
+            else if (column + LANES <= columns)
+                transpose_block(source, from_stride, (rows - row) % LANES, LANES, target,
+                                to_stride);
+            else if (row + LANES <= rows)
+                transpose_block(source, from_stride, LANES, (columns - column) % LANES, target,
+                                to_stride);
             else
                 transpose_block(source, from_stride, rows - row, columns - column, target,
                                 to_stride);

@@ -31,7 +31,7 @@ enum {
 
 /* Taps that lie side by side in the image, for a group of pixels. */
 struct run {
-    const size_t *offsets; /* Of each pixel in the image. */
+    const struct place *places;
     size_t pixels, length;
     float *rows;
     size_t stride;
@@ -43,7 +43,7 @@ INLINE void copy_run(const struct run *run, const float *image, size_t room)
     const size_t whole = run->length / LANES * LANES;
     const size_t left = run->length - whole;
     for (size_t pixel = 0; pixel < run->pixels; pixel++) {
-        const float *from = image + run->offsets[pixel];
+        const float *from = image + run->places[pixel].in_image;
         float *to = run->rows + pixel * run->stride;
         for (size_t at = 0; at < whole; at += LANES)
             store(to + at, keep_in_register(load(from + at)));
@@ -52,13 +52,48 @@ INLINE void copy_run(const struct run *run, const float *image, size_t room)
     }
 }
 
-INLINE void add_run(const struct run *run, float *image)
+static void copy_group(const struct patches *patches, struct walker tap, const float *image,
+                       struct run run)
 {
-    const size_t whole = run->length / LANES * LANES;
-    const size_t left = run->length - whole;
-    for (size_t pixel = 0; pixel < run->pixels; pixel++) {
-        const float *from = run->rows + pixel * run->stride;
-        float *to = image + run->offsets[pixel];
+    const size_t taps = range_length(patches->taps);
+    for (size_t done = 0; done < taps; done += run.length) {
+        const size_t room = round_up(taps, LANES) - done;
+        run.length = size_min(patches->window.inner.count - tap.inner, taps - done);
+        copy_run(&run, image + tap.in_image,
+                 done + run.length < taps ? size_min(round_up(run.length, LANES), room) : room);
+        run.rows += run.length;
+        walker_advance(&tap, &patches->window, run.length);
+    }
+}
+
+static void copy_out(const struct patches *patches, const float *image)
+{
+    const size_t pixels = range_length(patches->pixel_range);
+    const struct walker first_tap = walker_at(&patches->window, patches->taps.first);
+    struct walker pixel = walker_at(&patches->pixels, patches->pixel_range.first);
+    for (size_t first = 0; first < pixels; first += PIXEL_GROUP) {
+        struct place places[PIXEL_GROUP];
+        const struct run run = {places, size_min(PIXEL_GROUP, pixels - first),
+                                .rows = patches->rows + first * patches->stride,
+                                .stride = patches->stride};
+        walker_list(&pixel, &patches->pixels, run.pixels, places);
+        copy_group(patches, first_tap, image, run);
+    }
+}
+
+/* Taps that lie side by side in the image, for pixels that are `step` apart in it. */
+struct line {
+    const float *rows;
+    size_t stride, pixels, step, length;
+};
+
+static void add_apart(struct line line, float *image)
+{
+    const size_t whole = line.length / LANES * LANES;
+    const size_t left = line.length - whole;
+    for (size_t pixel = 0; pixel < line.pixels; pixel++) {
+        const float *from = line.rows + pixel * line.stride;
+        float *to = image + pixel * line.step;
         for (size_t at = 0; at < whole; at += LANES)
             store(to + at, load(to + at) + load(from + at));
         if (left > 0)
@@ -66,44 +101,54 @@ INLINE void add_run(const struct run *run, float *image)
     }
 }
 
-INLINE void for_each_run(const struct patches *patches, const float *from_image, float *to_image)
+/*
+ * A load waits some twenty cycles for a store that it partly overlaps. So each vector of the image
+ * collects from all the runs that touch it, and is stored once.
+ */
+static void add_overlapping(struct line line, float *image)
+{
+    const size_t span = (line.pixels - 1) * line.step + line.length;
+    const size_t end = line.pixels * line.step;
+    size_t first_start = 0;
+    for (size_t at = 0; at < span; at += LANES) {
+        for (; first_start + line.length <= at; first_start += line.step)
+            line.rows += line.stride;
+        const size_t starts_end = size_min(at + LANES, end);
+        const float *from = line.rows + (ptrdiff_t)(at - first_start);
+        uvec in_run = (uvec)lane_numbers() + (uint32_t)(at - first_start);
+        vec sum = {0};
+        for (size_t start = first_start; start < starts_end; start += line.step) {
+            sum += choose(in_run < (uint32_t)line.length, load(from), (vec){0});
+            in_run -= (uint32_t)line.step;
+            from += (ptrdiff_t)(line.stride - line.step);
+        }
+        store_first(image + at, load_first(image + at, span - at) + sum, span - at);
+    }
+}
+
+static void add_back(const struct patches *patches, float *image)
 {
     const size_t taps = range_length(patches->taps);
     const size_t pixels = range_length(patches->pixel_range);
     const struct walker first_tap = walker_at(&patches->window, patches->taps.first);
     struct walker pixel = walker_at(&patches->pixels, patches->pixel_range.first);
-    for (size_t first = 0; first < pixels; first += PIXEL_GROUP) {
-        size_t offsets[PIXEL_GROUP];
-        struct run run = {offsets, size_min(PIXEL_GROUP, pixels - first),
-                          .stride = patches->stride};
-        for (size_t i = 0; i < run.pixels; i++) {
-            offsets[i] = pixel.in_image;
-            walker_advance(&pixel, &patches->pixels, 1);
-        }
+    struct line line = {.stride = patches->stride, .step = patches->pixels.inner.image_step};
+    for (size_t first = 0; first < pixels; first += line.pixels) {
+        line.pixels = size_min(patches->pixels.inner.count - pixel.inner, pixels - first);
         struct walker tap = first_tap;
-        for (size_t done = 0; done < taps; done += run.length) {
-            run.length = size_min(patches->window.inner.count - tap.inner, taps - done);
-            run.rows = patches->rows + first * patches->stride + done;
-            if (to_image)
-                add_run(&run, to_image + tap.in_image);
+        for (size_t done = 0; done < taps; done += line.length) {
+            line.length = size_min(patches->window.inner.count - tap.inner, taps - done);
+            line.rows = patches->rows + first * patches->stride + done;
+            float *to = image + pixel.in_image + tap.in_image;
+            if (line.pixels > 1 && line.step < line.length + LANES &&
+                (line.step | line.length) % LANES)
+                add_overlapping(line, to);
             else
-                copy_run(&run, from_image + tap.in_image,
-                         done + run.length < taps
-                             ? size_min(round_up(run.length, LANES), round_up(taps, LANES) - done)
-                             : round_up(taps, LANES) - done);
-            walker_advance(&tap, &patches->window, run.length);
+                add_apart(line, to);
+            walker_advance(&tap, &patches->window, line.length);
         }
+        walker_advance(&pixel, &patches->pixels, line.pixels);
     }
-}
-
-static void copy_out(const struct patches *patches, const float *image)
-{
-    for_each_run(patches, image, NULL);
-}
-
-static void add_back(const struct patches *patches, float *image)
-{
-    for_each_run(patches, NULL, image);
 }
 
 /* Lane i of the result is the sum of the lanes of sums[i]. */

@@ -44,12 +44,16 @@ INLINE void for_each_channel(const struct pool_row *row, size_t window, size_t r
 }
 
 /* Nearly all pooling is 2x2, and gets loops of constant length. */
+INLINE bool is_two_by_two(const struct pool_row *row)
+{
+    return row->rows == 2 && row->across.size == 2 && row->across.pad == 0;
+}
 INLINE void for_each_cell(const struct pool_row *given, cell_function *function,
                           struct operands with)
 {
     const struct pool_row row = *given; /* The stores cannot alias a copy. */
     const struct axis across = row.across;
-    if (row.rows == 2 && across.size == 2 && across.pad == 0) {
+    if (is_two_by_two(&row)) {
         for (size_t window = 0, at = 0; window < row.windows; window++, at += across.stride)
             for_each_channel(&row, window, 2, (struct range){at, at + 2}, function, with);
         return;
@@ -193,17 +197,24 @@ static void share(const struct pool_row *row, const float *maps, const float *sc
 }
 
 /* Channels are the outer loop here, so that each total stays in a register. */
-static void weigh(const struct pool_row *row, const float *image, const float *maps, float *totals)
+static void weigh(const struct pool_row *given, const float *image, const float *maps,
+                  float *totals)
 {
-    for (size_t channel = 0; channel < row->channels; channel += LANES) {
+    const struct pool_row row = *given;
+    for (size_t channel = 0; channel < row.channels; channel += LANES) {
         vec total = {0};
-        for (size_t window = 0; window < row->windows; window++) {
-            const struct range columns = axis_reach(row->across, window, row->columns);
-            const struct cell cell = {row->rows, range_length(columns),
-                                      .in_image = columns.first * row->image_step + channel};
-            total += window_sum(row, cell, image) * load(maps + window * row->maps_step + channel);
+        for (size_t window = 0; window < row.windows; window++) {
+            const struct range columns = axis_reach(row.across, window, row.columns);
+            const size_t at = columns.first * row.image_step + channel;
+            const vec sum =
+                is_two_by_two(&row)
+                    ? window_sum(&row, (struct cell){2, 2, .in_image = at}, image)
+                    : window_sum(&row,
+                                 (struct cell){row.rows, range_length(columns), .in_image = at},
+                                 image);
+            total += sum * load(maps + window * row.maps_step + channel);
         }
-        put(totals + channel, total, row->channels - channel, true);
+        put(totals + channel, total, row.channels - channel, true);
     }
 }
 

@@ -2,7 +2,7 @@
 #ifndef CONVAE_KERNELS_WALK_H
 #define CONVAE_KERNELS_WALK_H
 
-#include <stddef.h>
+#include "core/sizes.h"
 
 /* One loop: its length, and how many floats each turn moves in an image and in the other array. */
 struct level {
@@ -12,6 +12,10 @@ struct level {
 /* Over pixels: samples, rows, columns. Over a window: rows, columns, channels. */
 struct walk {
     struct level outer, middle, inner;
+};
+
+struct place {
+    size_t in_image, in_other;
 };
 
 /* A place on a walk. */
@@ -84,6 +88,24 @@ static inline void walker_advance(struct walker *walker, const struct walk *walk
     walker->middle = 0;
     walker->in_image += walk->outer.image_step - walk->middle.count * walk->middle.image_step;
     walker->in_other += walk->outer.other_step - walk->middle.count * walk->middle.other_step;
+}
+
+/* Writes out the next `count` places, and moves past them. */
+static inline void walker_list(struct walker *walker, const struct walk *walk, size_t count,
+                               struct place *places)
+{
+    const struct level inner = walk->inner;
+    while (count > 0) {
+        const size_t run = size_min(count, inner.count - walker->inner);
+        struct place place = {walker->in_image, walker->in_other};
+        for (size_t i = 0; i < run; i++) {
+            *places++ = place;
+            place.in_image += inner.image_step;
+            place.in_other += inner.other_step;
+        }
+        walker_advance(walker, walk, run);
+        count -= run;
+    }
 }
 
 #endif

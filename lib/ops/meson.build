@@ -3,6 +3,7 @@ lib_sources += files(
   'conv_depthwise.c',
   'conv_direct.c',
   'conv_im2col.c',
+  'conv_picks.c',
   'conv_winners.c',
   'conv_winograd.c',
   'elementwise.c',

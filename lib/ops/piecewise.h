@@ -61,7 +61,9 @@ struct piece_wishes {
     bool whole_rows;                  /* Of one sample, even where rows are long. */
     bool whole_channels, whole_taps;
     size_t scratch;
-    double cycles; /* For the arithmetic of one job. */
+    size_t (*scratch_for)(const struct conv_plan *plan); /* Instead, where the cut decides it. */
+    double cycles;                                       /* For the arithmetic of one job. */
+    double setup_cycles; /* For what each part of the taps or channels does again. */
 };
 
 /* Completes a plan for one pass whose forms are set, and offers it. */

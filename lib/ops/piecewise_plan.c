@@ -175,9 +175,14 @@ void piecewise_offer(struct conv_plan *plan, const struct piece_wishes *wishes,
     const double staging = 0.15 * (double)(plan->pieces.image_floats + plan->pieces.maps_floats);
     plan->cycles =
         overlapped(plan->cycles, weight_streaming(plan, pieces)) +
-        (double)(pieces * size_max(plan->pieces.tap_parts, 1)) * (staging + PIECE_CYCLES);
+        (double)(pieces * size_max(plan->pieces.tap_parts, 1)) * (staging + PIECE_CYCLES) +
+        wishes->setup_cycles *
+            (double)(size_max(plan->pieces.tap_parts, 1) * plan->pieces.cut.channel_parts);
     plan->pieces.image_floats = round_up(plan->pieces.image_floats, LINE_FLOATS);
     plan->pieces.maps_floats = round_up(plan->pieces.maps_floats, LINE_FLOATS);
-    plan->scratch = size_add(plan->pieces.image_floats, plan->pieces.maps_floats + wishes->scratch);
+    plan->scratch =
+        size_add(plan->pieces.image_floats,
+                 plan->pieces.maps_floats +
+                     (wishes->scratch_for ? wishes->scratch_for(plan) : wishes->scratch));
     conv_offer(plan, best);
 }
