@@ -10,59 +10,63 @@ enum {
 };
 
 /* Notes the next `count` places of a walk. If it has fewer `left`, the last one is repeated. */
-INLINE void take_places(size_t count, size_t left, const struct walk *walk, struct walker *walker,
-                        size_t *in_image, size_t *in_other)
+static __attribute__((noinline)) void take_places(size_t count, size_t left,
+                                                  const struct walk *walk, struct walker *walker,
+                                                  struct place *places)
 {
-    UNROLL
-    for (size_t i = 0; i < count; i++) {
-        in_image[i] = walker->in_image;
-        in_other[i] = walker->in_other;
-        if (i + 1 < left)
-            walker_advance(walker, walk, 1);
-    }
+    walker_list(walker, walk, size_min(count, left), places);
+    for (size_t i = left; i < count; i++)
+        places[i] = places[left - 1];
 }
 
-static void gather(const struct depthwise *given, const float *image, const float *weights,
-                   const float *bias, float *maps)
+INLINE void gather_vector(const struct walk *window, const float *const image[PIXELS],
+                          const float *weights, size_t channel, vec sums[PIXELS])
 {
-    const struct depthwise shape = *given; /* The stores cannot alias a copy. */
-    const size_t pixels = walk_length(&shape.pixels);
-    const struct level down = shape.window.middle;
-    const struct level across = shape.window.inner;
-    struct walker pixel = {0};
-    for (size_t first = 0; first < pixels; first += PIXELS) {
-        size_t in_image[PIXELS];
-        size_t in_maps[PIXELS];
-        take_places(PIXELS, pixels - first, &shape.pixels, &pixel, in_image, in_maps);
-        for (size_t channel = 0; channel < shape.channels; channel += LANES) {
-            vec sums[PIXELS];
+    for (size_t row = 0; row < window->middle.count; row++) {
+        size_t at = row * window->middle.image_step + channel;
+        const float *tap = weights + row * window->middle.other_step + channel;
+        for (size_t left = window->inner.count; left > 0; left--) {
+            const vec weight = keep_in_register(load(tap));
+            at = keep_as_index(at);
             UNROLL
             for (size_t i = 0; i < PIXELS; i++)
-                sums[i] = bias ? load(bias + channel) : (vec){0};
-            for (size_t row = 0; row < down.count; row++) {
-                const float *from = image + row * down.image_step + channel;
-                const float *tap = weights + row * down.other_step + channel;
-                for (size_t left = across.count; left > 0; left--) {
-                    const vec weight = load(tap);
-                    UNROLL
-                    for (size_t i = 0; i < PIXELS; i++)
-                        sums[i] += load(from + in_image[i]) * weight;
-                    from += across.image_step;
-                    tap += across.other_step;
-                }
-            }
-            UNROLL
-            for (size_t i = 0; i < PIXELS; i++)
-                store_first(maps + in_maps[i] + channel, sums[i], shape.channels - channel);
+                sums[i] += load(image[i] + at) * weight;
+            at += window->inner.image_step;
+            tap += window->inner.other_step;
         }
     }
 }
 
-/* Tap by tap, so that no store is read back until a whole line of others has followed it. */
+static void gather(const struct depthwise *shape, const float *image, const float *weights,
+                   const float *bias, float *maps)
+{
+    const size_t channels = shape->channels;
+    struct walker pixel = {0};
+    for (size_t left = walk_length(&shape->pixels); left > 0; left -= size_min(left, PIXELS)) {
+        struct place places[PIXELS];
+        const float *from[PIXELS];
+        take_places(PIXELS, left, &shape->pixels, &pixel, places);
+        UNROLL
+        for (size_t i = 0; i < PIXELS; i++)
+            from[i] = keep_as_base(image + places[i].in_image);
+        for (size_t channel = 0; channel < channels; channel += LANES) {
+            vec sums[PIXELS];
+            UNROLL
+            for (size_t i = 0; i < PIXELS; i++)
+                sums[i] = bias ? load(bias + channel) : (vec){0};
+            gather_vector(&shape->window, from, weights, channel, sums);
+            UNROLL
+            for (size_t i = 0; i < PIXELS; i++)
+                store_first(maps + places[i].in_other + channel, sums[i], channels - channel);
+        }
+    }
+}
+
+/* Tap by tap and vector by vector, so that no load closely follows a store that it overlaps. */
 static void scatter(const struct depthwise *given, const float *maps, const float *weights,
                     float *image)
 {
-    const struct depthwise shape = *given;
+    const struct depthwise shape = *given; /* The stores cannot alias a copy. */
     const struct level line = shape.pixels.inner;
     const size_t taps = walk_length(&shape.window);
     struct walker pixel = {0};
@@ -85,7 +89,7 @@ static void scatter(const struct depthwise *given, const float *maps, const floa
 }
 
 INLINE void correlate_taps(const struct walk *pixels, const float *image,
-                           const size_t in_image[TAPS], const float *maps, vec sums[TAPS])
+                           const struct place taps[TAPS], const float *maps, vec sums[TAPS])
 {
     const struct level line = pixels->inner;
     struct walker pixel = {0};
@@ -95,7 +99,7 @@ INLINE void correlate_taps(const struct walk *pixels, const float *image,
             const vec value = load(maps + pixel.in_other + along * line.other_step);
             UNROLL
             for (size_t i = 0; i < TAPS; i++)
-                sums[i] += load(from + in_image[i]) * value;
+                sums[i] += load(from + taps[i].in_image) * value;
         }
         walker_advance(&pixel, pixels, line.count);
     }
@@ -107,16 +111,15 @@ static void correlate(const struct depthwise *shape, const float *image, const f
     const size_t taps = walk_length(&shape->window);
     struct walker tap = {0};
     for (size_t first = 0; first < taps; first += TAPS) {
-        size_t in_image[TAPS];
-        size_t in_gradient[TAPS];
-        take_places(TAPS, taps - first, &shape->window, &tap, in_image, in_gradient);
+        struct place places[TAPS];
+        take_places(TAPS, taps - first, &shape->window, &tap, places);
         for (size_t channel = 0; channel < shape->channels; channel += LANES) {
             const size_t lanes = shape->channels - channel;
             vec sums[TAPS] = {{0}};
-            correlate_taps(&shape->pixels, image + channel, in_image, maps + channel, sums);
+            correlate_taps(&shape->pixels, image + channel, places, maps + channel, sums);
             UNROLL
             for (size_t i = 0; i < TAPS; i++) {
-                float *to = gradient + in_gradient[i] + channel;
+                float *to = gradient + places[i].in_other + channel;
                 if (first + i < taps)
                     store_first(to, load_first(to, lanes) + sums[i], lanes);
             }

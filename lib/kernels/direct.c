@@ -64,7 +64,11 @@ INLINE void add_line(enum picking picking, size_t rows, size_t vectors, const st
 {
     const struct level line = panel->line;
     const float *matrix = panel->matrix + at.in_other;
-    for (size_t left = line.count; left > 0; left--) {
+    const float *end = matrix + line.count * line.other_step;
+    const ptrdiff_t to_picks =
+        picking == PICK_BY_DEPTH ? (const float *)panel->picks - panel->matrix : 0;
+    at.in_image = keep_as_index(at.in_image);
+    do {
         vec weights[MOST_VECTORS];
         UNROLL
         for (size_t v = 0; v < vectors; v++) {
@@ -72,8 +76,7 @@ INLINE void add_line(enum picking picking, size_t rows, size_t vectors, const st
             if (rows > 1)
                 weights[v] = keep_in_register(weights[v]);
             if (picking == PICK_BY_DEPTH)
-                picks[0][v] =
-                    keep_in_register(load(panel->picks + (matrix - panel->matrix) + v * LANES));
+                picks[0][v] = keep_in_register(load(matrix + to_picks + v * LANES));
         }
         UNROLL
         for (size_t r = 0; r < rows; r++) {
@@ -85,9 +88,9 @@ INLINE void add_line(enum picking picking, size_t rows, size_t vectors, const st
                                       ? splat(*value)
                                       : pick(value, picks[picking == PICK_BY_ROW ? r : 0][v]));
         }
-        at.in_image += line.image_step;
+        at.in_image = keep_as_index(at.in_image + line.image_step);
         matrix += line.other_step;
-    }
+    } while (matrix != end);
 }
 
 /* Adding the old values last keeps a long sum's rounding to that of its parts. */
@@ -124,7 +127,7 @@ INLINE void multiply_block(enum picking picking, size_t rows, size_t vectors,
     vec sums[MOST_ROWS][MOST_VECTORS];
     UNROLL
     for (size_t r = 0; r < rows; r++) {
-        image[r] = panel->image + places[r].in_image;
+        image[r] = keep_as_base(panel->image + places[r].in_image);
         UNROLL
         for (size_t v = 0; v < vectors; v++) {
             sums[r][v] = load(panel->bias + v * LANES);

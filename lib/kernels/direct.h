@@ -29,7 +29,8 @@ struct direct_product {
 
     /*
      * With either of these, each place in the image holds CANDIDATES values, and every column takes
-     * the one that its pick names. They are laid out as `out` is, or as `matrix` is.
+     * the one that its pick names. They are laid out as `out` is, or as `matrix` is and in the
+     * same allocation.
      */
     const int32_t *row_picks, *depth_picks;
 };

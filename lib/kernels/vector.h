@@ -113,6 +113,19 @@ INLINE vec keep_in_register(vec value)
     return value;
 }
 
+/* These keep addresses as base plus index, where the compiler would want more registers. */
+INLINE size_t keep_as_index(size_t index)
+{
+    __asm__("" : "+r"(index));
+    return index;
+}
+
+INLINE const float *keep_as_base(const float *base)
+{
+    __asm__("" : "+r"(base));
+    return base;
+}
+
 #if LANES == 16
 #define LOW_HALVES 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
 #define HIGH_HALVES 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31

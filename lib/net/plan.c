@@ -42,15 +42,14 @@ static convae_status build(struct plan *plan)
     TRY(check_size(plan));
     TRY(allocate_lists(plan));
     plan->split = choose_split(&plan->machine, &plan->graph, &plan->request);
+    choose_strategies(&plan->machine, plan->split, &plan->graph, plan->request.mode != PLAN_PREDICT,
+                      plan->strategies);
     struct linear_strategy *strategy = plan->strategies;
     for (size_t i = 0; i < plan->graph.count; i++) {
-        const struct node *node = &plan->graph.nodes[i];
-        if (node_role(node) != ROLE_LINEAR)
-            continue;
-        choose_linear(&plan->machine, plan->split, &plan->graph, node,
-                      plan->request.mode != PLAN_PREDICT, strategy);
-        plan->nodes[i].linear = strategy++;
+        if (node_role(&plan->graph.nodes[i]) == ROLE_LINEAR)
+            plan->nodes[i].linear = strategy++;
     }
+
     schedule_steps(plan);
     if (plan->context->options.profile) {
         plan->seconds = memory_new(

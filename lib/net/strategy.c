@@ -1,12 +1,14 @@
 /* The choices of a plan. */
 #include "net/strategy.h"
 
+#include <math.h>
+
 enum {
     SHARE_SAMPLES = 4, /* So that weights are fetched for several samples at once. */
     FEW_SHARES = 8,
     /* A sample this heavy keeps all threads busy by itself, better than a few shares would. */
     HEAVY_SAMPLE_CYCLES = 1500000,
-    BARRIER_CYCLES = 4000,
+    BARRIER_CYCLES = 6000,
 };
 
 struct split choose_split(const struct machine *machine, const struct graph *graph,
@@ -36,6 +38,7 @@ struct split choose_split(const struct machine *machine, const struct graph *gra
 struct chooser {
     const struct machine *machine;
     struct split split;
+    bool stays_sliced; /* Only a gradient of weights, which can wait, may take the whole batch. */
     struct conv_problem problem; /* Of the whole batch, with no passes yet. */
 };
 
@@ -47,8 +50,10 @@ static double cycles_of(const struct chooser *chooser, const struct conv_plan *p
     if (!plan->algorithm || !problem->spreads || chooser->split.shares == 1)
         return cycles;
     const size_t values =
-        shape_values(problem->convolution.window.image) + shape_values(conv_stored_maps(problem));
-    return cycles + BARRIER_CYCLES + FAR_CYCLES * (double)values * (double)problem->samples;
+        size_mul(problem->samples, shape_values(problem->convolution.window.image) +
+                                       shape_values(conv_stored_maps(problem)));
+    return cycles + BARRIER_CYCLES +
+           (double)values * machine_shared_cycles(chooser->machine, values);
 }
 
 /* Stores the cheaper of running in slices and running on the whole batch, and returns its cost. */
@@ -63,7 +68,8 @@ static double choose_passes(const struct chooser *chooser, unsigned passes, stru
         problem.samples = split.slice;
         problem.jobs = divide_up(split.samples, split.slice);
         const struct conv_plan sliced = conv_choose(chooser->machine, &problem, NULL);
-        if (cycles_of(chooser, &sliced) <= cycles_of(chooser, plan))
+        if ((chooser->stays_sliced && passes != CONV_CORRELATE) ||
+            cycles_of(chooser, &sliced) <= cycles_of(chooser, plan))
             *plan = sliced;
     }
     return cycles_of(chooser, plan);
@@ -113,56 +119,97 @@ static double spreading_cycles(const struct chooser *chooser)
            (double)divide_up(maps.channels, chooser->machine->lanes);
 }
 
-static void choose_for_conv(struct chooser chooser, const struct node *node, bool has_next,
-                            struct linear_strategy *strategy)
+static double choose_for_conv(struct chooser chooser, const struct node *node, bool has_next,
+                              struct linear_strategy *strategy)
 {
     strategy->pools = has_next && !node->shared && node->activation.function == ACTIVATION_NONE &&
                       tiles_maps(node, node + 1, ROLE_MAXPOOL);
-    const struct chooser forward =
+    const struct chooser pooling =
         strategy->pools ? with_pooling(chooser, MAPS_POOLED, node + 1) : chooser;
-    choose_passes(&forward, CONV_GATHER, &strategy->forward);
-    const double whole = choose_backward(chooser, node, strategy) + spreading_cycles(&chooser);
-    struct linear_strategy sparse = {strategy->forward, .pools = true, .only_winners = true};
-    if (strategy->pools &&
-        choose_backward(with_pooling(chooser, MAPS_WINNERS, node + 1), node, &sparse) < whole)
-        *strategy = sparse;
+    const double forward = choose_passes(&pooling, CONV_GATHER, &strategy->forward);
+    const double dense = choose_backward(chooser, node, strategy) + spreading_cycles(&chooser);
+    struct linear_strategy winners = {strategy->forward, .pools = true, .only_winners = true};
+    const double sparse =
+        strategy->pools
+            ? choose_backward(with_pooling(chooser, MAPS_WINNERS, node + 1), node, &winners)
+            : INFINITY;
+    if (sparse < dense)
+        *strategy = winners;
+    return forward + fmin(sparse, dense);
 }
 
-static void choose_for_deconv(struct chooser chooser, const struct node *node,
-                              struct linear_strategy *strategy)
+static double choose_for_deconv(struct chooser chooser, const struct node *node,
+                                struct linear_strategy *strategy)
 {
-    const double whole = choose_passes(&chooser, CONV_SCATTER, &strategy->forward) +
+    const double dense = choose_passes(&chooser, CONV_SCATTER, &strategy->forward) +
                          choose_backward(chooser, node, strategy) +
                          spreading_cycles(&chooser) * (node[-1].needs_gradient ? 2 : 1);
     if (node[-1].shared || !tiles_maps(node, node - 1, ROLE_UNPOOL))
-        return;
-    struct linear_strategy sparse = {.only_winners = true};
+        return dense;
+    struct linear_strategy winners = {.only_winners = true};
     chooser = with_pooling(chooser, MAPS_WINNERS, node - 1);
-    if (choose_passes(&chooser, CONV_SCATTER, &sparse.forward) +
-            choose_backward(chooser, node, &sparse) <
-        whole)
-        *strategy = sparse;
+    const double sparse = choose_passes(&chooser, CONV_SCATTER, &winners.forward) +
+                          choose_backward(chooser, node, &winners);
+    if (sparse < dense)
+        *strategy = winners;
+    return fmin(sparse, dense);
 }
 
-void choose_linear(const struct machine *machine, struct split split, const struct graph *graph,
-                   const struct node *node, bool training, struct linear_strategy *strategy)
+static double choose_all(struct chooser chooser, const struct graph *graph,
+                         struct linear_strategy *strategy)
 {
-    const struct chooser chooser = {
+    const struct node *end = graph->nodes + graph->count;
+    double cycles = 0;
+    for (const struct node *node = graph->nodes; node < end; node++) {
+        if (node_role(node) != ROLE_LINEAR)
+            continue;
+        chooser.problem.convolution = node->layer->convolution;
+        chooser.problem.decides = node->decides;
+        *strategy = (struct linear_strategy){0};
+        cycles += node->layer->transposed
+                      ? choose_for_deconv(chooser, node, strategy++)
+                      : choose_for_conv(chooser, node, node + 1 < end, strategy++);
+    }
+    return cycles;
+}
+
+/*
+ * If any step of training takes the whole batch, what the backward pass needs has left the cache by
+ * the time that it comes. Returns what that costs, unless a batchnorm makes it so anyway.
+ */
+static double spilling_cycles(const struct machine *machine, struct split split,
+                              const struct graph *graph)
+{
+    size_t values = 0;
+    for (const struct node *node = graph->nodes + 1; node < graph->nodes + graph->count; node++) {
+        if (node->layer->kind->forward_survey.add && !node->layer->frozen)
+            return 0;
+        if (node->needs_gradient && node_role(node) != ROLE_MAXPOOL)
+            values = size_add(values, split.samples * shape_values(node[-1].output));
+    }
+    return 2 * (double)values * machine_shared_cycles(machine, values);
+}
+
+void choose_strategies(const struct machine *machine, struct split split, const struct graph *graph,
+                       bool training, struct linear_strategy *strategies)
+{
+    struct chooser chooser = {
         machine,
         split,
-        {
-            .convolution = node->layer->convolution,
-            .pool_rows = 1,
-            .pool_columns = 1,
-            .samples = split.samples,
-            .jobs = 1,
-            .spreads = true,
-            .weights_change = training,
-            .decides = node->decides,
-        },
+        .problem = {.pool_rows = 1,
+                    .pool_columns = 1,
+                    .samples = split.samples,
+                    .jobs = 1,
+                    .spreads = true,
+                    .weights_change = training},
     };
-    if (node->layer->transposed)
-        choose_for_deconv(chooser, node, strategy);
-    else
-        choose_for_conv(chooser, node, node + 1 < graph->nodes + graph->count, strategy);
+    const double spilling = split.shares > 1 ? spilling_cycles(machine, split, graph) : 0;
+    const double unbound = choose_all(chooser, graph, strategies);
+    if (spilling == 0)
+        return;
+    chooser.stays_sliced = true;
+    if (choose_all(chooser, graph, strategies) > unbound + spilling) {
+        chooser.stays_sliced = false;
+        choose_all(chooser, graph, strategies);
+    }
 }

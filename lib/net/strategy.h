@@ -26,7 +26,8 @@ struct linear_strategy {
     bool only_winners; /* Backward skips that node, or both passes skip the unpooling before. */
 };
 
-void choose_linear(const struct machine *machine, struct split split, const struct graph *graph,
-                   const struct node *node, bool training, struct linear_strategy *strategy);
+/* Writes one strategy for each linear node, in their order. */
+void choose_strategies(const struct machine *machine, struct split split, const struct graph *graph,
+                       bool training, struct linear_strategy *strategies);
 
 #endif

@@ -21,19 +21,28 @@ struct conv_plan conv_choose(const struct machine *machine, const struct conv_pr
     return best;
 }
 
+/* A large form does not stay in the cache between being written and being read. */
+static double conversion_cycles(const struct conv_plan *plan, struct form form)
+{
+    const struct convolution *convolution = &plan->problem.convolution;
+    const size_t floats = form.kind == FORM_PLAIN ? 0 : form_floats(convolution, form);
+    return form_cycles(convolution, form) +
+           2.5 * (double)floats * (machine_stream_cycles(&plan->machine, 2 * floats) - NEAR_CYCLES);
+}
+
 double conv_step_cycles(const struct conv_plan *plan)
 {
     if (!plan->algorithm)
         return INFINITY;
     const struct conv_problem *problem = &plan->problem;
-    const struct convolution *convolution = &problem->convolution;
     double cycles = plan->cycles * (double)problem->jobs;
     if (problem->weights_change && problem->passes != CONV_CORRELATE)
-        cycles += form_cycles(convolution, plan->weights);
+        cycles += conversion_cycles(plan, plan->weights);
     if (problem->passes & CONV_CORRELATE) {
-        const double others = (double)(plan->copies * problem->jobs - 1);
-        cycles += form_cycles(convolution, plan->gradient) +
-                  others * FAR_CYCLES * (double)form_floats(convolution, plan->gradient);
+        const size_t floats = form_floats(&problem->convolution, plan->gradient);
+        const size_t others = (plan->copies * problem->jobs - 1) * floats;
+        cycles += conversion_cycles(plan, plan->gradient) +
+                  (double)others * machine_shared_cycles(&plan->machine, others);
     }
     return cycles;
 }

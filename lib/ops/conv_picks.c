@@ -158,7 +158,7 @@ static void propose(const struct conv_plan *blank, struct conv_plan *best)
         .column_unit = divide_up(convolution->window.maps.columns, problem->pool_columns),
         .whole_channels = true,
         .scratch_for = scratch_floats,
-        .cycles = (gathers ? 1.4 : 1.2) * direct_cycles(&plan.machine, gathers ? windows : taps,
+        .cycles = (gathers ? 1.7 : 1.6) * direct_cycles(&plan.machine, gathers ? windows : taps,
                                                         stored.channels, gathers ? taps : windows),
         .setup_cycles =
             8 * vectors + 3.0 * (double)(windows * divide_up(stored.channels, plan.machine.lanes)),

@@ -9,6 +9,8 @@
 #include "ops/winograd_tiles.h"
 #include "ops/winograd_weights.h"
 
+#include <math.h>
+
 enum {
     LEAST_CHANNELS = LINE_FLOATS / 2,
     LEAST_POINTS = 4,
@@ -21,62 +23,72 @@ enum {
     LEAST_SEGMENT_TILES = 8,
 };
 
-/* The sizes of one pass's product for one point. */
-static struct product outline(const struct tiling *tiling, enum conv_pass pass, size_t tiles)
+/* The sizes of one pass's product for one point. Whole vectors of columns run fastest. */
+static struct product outline(const struct conv_plan *plan, const struct tiling *tiling,
+                              enum conv_pass pass, size_t tiles)
 {
-    const struct tiled_side *image = &tiling->image;
-    const struct tiled_side *maps = &tiling->maps;
-    if (pass == CONV_GATHER)
-        return (struct product){tiles, maps->stride, image->cell_channels, .b.stride = maps->stride,
-                                .c_stride = maps->stride};
-    if (pass == CONV_SCATTER)
-        return (struct product){tiles, image->stride, maps->channels, .b.stride = image->stride,
-                                .c_stride = image->stride};
-    return (struct product){image->cell_channels,
-                            maps->stride,
-                            tiles,
-                            .a.transposed = true,
-                            .b.stride = maps->stride,
-                            .c_stride = maps->stride};
+    const struct tiled_side *from = pass == CONV_SCATTER ? &tiling->maps : &tiling->image;
+    const struct tiled_side *to = pass == CONV_SCATTER ? &tiling->image : &tiling->maps;
+    const bool correlates = pass == CONV_CORRELATE;
+    return (struct product){
+        .rows = correlates ? from->cell_channels : tiles,
+        .columns =
+            round_up(to->cell_channels, size_max(plan->machine.lanes, plan->machine.blas_lanes)),
+        .depth = correlates ? tiles : from->cell_channels,
+        .a = {.stride = from->stride, .transposed = correlates},
+        .b.stride = to->stride,
+        .c_stride = to->stride,
+    };
 }
 
-/* An item is one point of one block. */
-static void multiply_item(const struct round *round, size_t item)
+/* Runs one pass's products for some points of one block. */
+static void multiply_points(const struct round *round, enum conv_pass pass, size_t block,
+                            struct range points)
 {
     const struct conv_job *job = round->job;
     const struct conv_plan *plan = job->plan;
     const struct tiling *tiling = &round->grid.tiling;
-    const size_t first = round->bands.first + item / tiling->points * plan->tiles.block_bands;
+    const size_t first = round->bands.first + block * plan->tiles.block_bands;
     const size_t end = size_min(first + plan->tiles.block_bands, round->bands.end);
-    const size_t tiles = tiles_before(&round->grid, end) - tiles_before(&round->grid, first);
-    float *image = round->image.values + item * round->image.matrix_floats;
-    float *maps = round->maps.values + item * round->maps.matrix_floats;
-
-    if (job->gradient) {
-        struct product product = outline(tiling, CONV_CORRELATE, tiles);
-        product.a = (struct operand){image, tiling->image.stride, true};
-        product.b.values = maps;
-        product.c = job->gradient + item * winograd_matrix_floats(tiling, FORM_POINTS);
+    const size_t matrix = block * tiling->points + points.first;
+    const struct point_matrices *from = pass == CONV_SCATTER ? &round->maps : &round->image;
+    const struct point_matrices *to = pass == CONV_SCATTER ? &round->image : &round->maps;
+    struct product product = outline(
+        plan, tiling, pass, tiles_before(&round->grid, end) - tiles_before(&round->grid, first));
+    struct series series = {range_length(points), from->matrix_floats, to->matrix_floats,
+                            to->matrix_floats};
+    product.a.values = from->values + matrix * from->matrix_floats;
+    if (pass == CONV_CORRELATE) {
+        series.c_step = winograd_matrix_floats(tiling, FORM_POINTS);
+        product.b.values = to->values + matrix * to->matrix_floats;
+        product.c = job->gradient + matrix * series.c_step;
         product.accumulate = job->adds_to_gradient || round->bands.first > 0;
-        multiply(&plan->machine, job->team->kernels, &product);
+    } else {
+        series.b_step = winograd_matrix_floats(tiling, plan->weights.kind);
+        product.b.values = job->weights + points.first * series.b_step;
+        product.c = to->values + matrix * to->matrix_floats;
     }
-    if (job->weights) {
-        const bool gathers = plan->problem.passes & CONV_GATHER;
-        struct product product = outline(tiling, gathers ? CONV_GATHER : CONV_SCATTER, tiles);
-        product.a = gathers ? (struct operand){image, tiling->image.stride, false}
-                            : (struct operand){maps, tiling->maps.stride, false};
-        product.b.values = job->weights + item % tiling->points *
-                                              winograd_matrix_floats(tiling, plan->weights.kind);
-        product.c = gathers ? maps : image;
-        multiply(&plan->machine, job->team->kernels, &product);
-    }
+    multiply_series(&plan->machine, job->team->kernels, &product, series);
 }
 
+/* An item is one point of one block. The gradient goes first, as the other pass overwrites a side.
+ */
 static void multiply_items(const void *state, struct range items, float *scratch)
 {
     (void)scratch;
-    for (size_t item = items.first; item < items.end; item++)
-        multiply_item(state, item);
+    const struct round *round = state;
+    const unsigned passes = round->job->plan->problem.passes;
+    const size_t all = round->grid.tiling.points;
+    const size_t most =
+        size_max(FIRST_CACHE_FLOATS / (round->image.matrix_floats + round->maps.matrix_floats), 1);
+    for (size_t item = items.first, count; item < items.end; item += count) {
+        count = size_min(size_min(items.end - item, all - item % all), most);
+        const struct range points = {item % all, item % all + count};
+        for (unsigned pass = CONV_CORRELATE; pass > 0; pass /= 2) {
+            if (passes & pass)
+                multiply_points(round, pass, item / all, points);
+        }
+    }
 }
 
 static void run_round(const struct round *round)
@@ -122,21 +134,24 @@ static size_t block_floats(const struct conv_plan *plan, const struct tile_grid 
 
 /* The products of one block, which stream through the weights and their gradient once each. */
 static double product_cycles(const struct conv_plan *plan, const struct tiling *tiling,
-                             size_t tiles, size_t cached_floats)
+                             size_t tiles, double tile_float_cycles)
 {
-    const double matrix = (double)(tiling->image.cell_channels * tiling->maps.stride);
-    const double sides = (double)(tiles * (tiling->image.stride + tiling->maps.stride));
+    const size_t matrix = tiling->image.cell_channels * tiling->maps.stride;
+    const size_t sides = tiles * (tiling->image.stride + tiling->maps.stride);
     double arithmetic = 0;
-    double streamed = sides;
+    size_t weights = 0;
     for (unsigned pass = CONV_GATHER; pass <= CONV_CORRELATE; pass *= 2) {
-        const struct product product = outline(tiling, pass, tiles);
+        const struct product product = outline(plan, tiling, pass, tiles);
         if (plan->problem.passes & pass) {
             arithmetic += multiply_cycles(&plan->machine, &product);
-            streamed += matrix * (pass == CONV_CORRELATE ? 1.5 : 1);
+            weights += pass == CONV_CORRELATE ? matrix * 3 / 2 : matrix;
         }
     }
-    return (double)tiling->points *
-           overlapped(arithmetic, streamed * machine_stream_cycles(&plan->machine, cached_floats));
+    /* Weights are read in order, so the hardware fetches them ahead however many they are. */
+    const double weight_cycles =
+        fmin(FAR_CYCLES, machine_stream_cycles(&plan->machine, tiling->points * (sides + weights)));
+    return (double)tiling->points * overlapped(arithmetic, (double)sides * tile_float_cycles +
+                                                               (double)weights * weight_cycles);
 }
 
 static void offer_blocks(struct conv_plan plan, const struct tile_grid *grid, size_t blocks,
@@ -166,15 +181,20 @@ static void offer_blocks(struct conv_plan plan, const struct tile_grid *grid, si
 
     const size_t weights = tiling->points * tiling->image.cell_channels * tiling->maps.stride *
                            (gradient && problem->passes != CONV_CORRELATE ? 2 : 1);
-    const size_t cached = shared_block ? 2 * plan.machine.cache_floats : floats + weights;
+    const double per_float =
+        shared_block
+            ? machine_shared_cycles(&plan.machine, floats)
+            : machine_stream_cycles(&plan.machine,
+                                    floats + size_min(weights, plan.machine.cache_floats / 2));
     const size_t transforms = gradient && problem->passes != CONV_CORRELATE ? 2 : 1;
     const bool scatters = problem->passes & CONV_SCATTER;
     const double per_tile =
-        tile_cycles(&plan, &tiling->image, cached) * (double)(scatters ? transforms : 1) +
-        tile_cycles(&plan, &tiling->maps, cached) * (double)(scatters ? 1 : transforms);
-    plan.cycles = (double)tiles * per_tile +
-                  (double)blocks * product_cycles(&plan, tiling, divide_up(tiles, blocks), cached) +
-                  600.0 * (double)(problem->samples * grid->tile_rows);
+        tile_cycles(&plan, &tiling->image, per_float) * (double)(scatters ? transforms : 1) +
+        tile_cycles(&plan, &tiling->maps, per_float) * (double)(scatters ? 1 : transforms);
+    plan.cycles =
+        (double)tiles * per_tile +
+        (double)blocks * product_cycles(&plan, tiling, divide_up(tiles, blocks), per_float) +
+        600.0 * (double)(problem->samples * grid->tile_rows);
     conv_offer(&plan, best);
 }
 

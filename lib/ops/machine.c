@@ -2,7 +2,10 @@
 #include "ops/machine.h"
 
 #include "core/context.h"
+#include "core/sizes.h"
 #include "kernels/kernels.h"
+
+#include <math.h>
 
 struct machine machine_of(const convae_context *context)
 {
@@ -21,9 +24,24 @@ struct machine machine_of(const convae_context *context)
 
 double machine_stream_cycles(const struct machine *machine, size_t floats)
 {
+    /* Measured costs, by how many times over the data would fill the core's own cache. */
+    static const struct {
+        double fullness, cycles;
+    } steps[] = {{0, NEAR_CYCLES}, {0.6, NEAR_CYCLES}, {1.6, FAR_CYCLES}, {6, 0.45}, {24, 0.7}};
     const double fullness = (double)floats / (double)machine->cache_floats;
-    const double missed = fullness < 0.6 ? 0 : fullness > 1.6 ? 1 : fullness - 0.6;
-    return NEAR_CYCLES + missed * (FAR_CYCLES - NEAR_CYCLES);
+    for (size_t i = 1; i < COUNT_OF(steps); i++) {
+        if (fullness < steps[i].fullness) {
+            const double share =
+                (fullness - steps[i - 1].fullness) / (steps[i].fullness - steps[i - 1].fullness);
+            return steps[i - 1].cycles + share * (steps[i].cycles - steps[i - 1].cycles);
+        }
+    }
+    return steps[COUNT_OF(steps) - 1].cycles;
+}
+
+double machine_shared_cycles(const struct machine *machine, size_t floats)
+{
+    return fmax(FAR_CYCLES, machine_stream_cycles(machine, floats));
 }
 
 double overlapped(double arithmetic, double streaming)

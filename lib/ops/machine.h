@@ -26,6 +26,9 @@ struct machine machine_of(const convae_context *context);
 /* Cycles per float to go through data of which `floats` are in use at once. */
 double machine_stream_cycles(const struct machine *machine, size_t floats);
 
+/* The same for data that passes from one core to another. */
+double machine_shared_cycles(const struct machine *machine, size_t floats);
+
 /* Arithmetic and the streaming that feeds it mostly overlap. */
 double overlapped(double arithmetic, double streaming);
 

@@ -5,13 +5,15 @@
 #include "kernels/patches.h"
 
 enum {
-    /* Up to this, packing the other operand costs OpenBLAS a fifth of its speed or more. */
+    /* Up to this, or twice this where it must pack its operands, OpenBLAS loses a fifth or more. */
     FEW = 16,
     /* OpenBLAS uses its small kernels up to this many multiplications. */
     SMALL_PRODUCT = 1000000,
     /* They take six rows at a time, and reread b for each such group. */
     SMALL_KERNEL_ROWS = 6,
     SMALL_KERNEL_B_FLOATS = 32768,
+    STRETCH_FLOATS = 16384,
+    LEAST_STRETCH_DEPTH = 64,
 };
 
 static bool is_ours(const struct machine *machine, const struct product *product)
@@ -20,25 +22,28 @@ static bool is_ours(const struct machine *machine, const struct product *product
         return false;
     if (product->b.transposed)
         return product->rows <= FEW || product->columns <= FEW / 4;
-    return product->rows <= FEW || product->columns <= FEW || product->depth <= FEW / 2;
+    const size_t few = machine->blas_has_small_kernels ? FEW : 2 * FEW;
+    return product->rows <= few || product->columns <= few || product->depth <= FEW / 2;
 }
 
-static void multiply_ourselves(const struct kernels *kernels, const struct product *product)
+static void multiply_by_dots(const struct kernels *kernels, const struct product *product)
+{
+    const struct patch_product dots = {
+        .windows = product->rows,
+        .channels = product->columns,
+        .taps = product->depth,
+        .maps_stride = product->c_stride,
+        .patch_stride = product->a.stride,
+        .matrix_stride = product->b.stride,
+        .accumulate = product->accumulate,
+    };
+    kernels->patches->gather(&dots, product->a.values, product->b.values, product->c);
+}
+
+static void multiply_directly(const struct kernels *kernels, const struct product *product,
+                              struct series series)
 {
     const struct operand a = product->a;
-    if (product->b.transposed) {
-        const struct patch_product dots = {
-            .windows = product->rows,
-            .channels = product->columns,
-            .taps = product->depth,
-            .maps_stride = product->c_stride,
-            .patch_stride = a.stride,
-            .matrix_stride = product->b.stride,
-            .accumulate = product->accumulate,
-        };
-        kernels->patches->gather(&dots, a.values, product->b.values, product->c);
-        return;
-    }
     kernels->direct->multiply(&(struct direct_product){
         .image = a.values,
         .matrix = product->b.values,
@@ -48,6 +53,10 @@ static void multiply_ourselves(const struct kernels *kernels, const struct produ
         .row_range = {0, product->rows},
         .columns = product->columns,
         .accumulate = product->accumulate,
+        .repeats = series.count - 1,
+        .image_repeat = series.a_step,
+        .matrix_repeat = series.b_step,
+        .out_repeat = series.c_step,
     });
 }
 
@@ -69,6 +78,19 @@ static struct product part_of(const struct product *whole, struct range rows, st
     part.c += rows.first * whole->c_stride + columns.first;
     part.accumulate |= depth.first > 0;
     return part;
+}
+
+/* The kernel goes down b once for each few columns, so it gets a stretch that stays in the cache.
+ */
+static void multiply_ourselves(const struct kernels *kernels, const struct product *product)
+{
+    const size_t most = size_max(STRETCH_FLOATS / product->columns, LEAST_STRETCH_DEPTH);
+    for (size_t deep = 0; deep < product->depth; deep += most) {
+        const struct product part =
+            part_of(product, (struct range){0, product->rows}, (struct range){0, product->columns},
+                    (struct range){deep, size_min(deep + most, product->depth)});
+        multiply_directly(kernels, &part, (struct series){.count = 1});
+    }
 }
 
 /* The small kernels are a tenth faster than the packing ones, so a product is cut to their size. */
@@ -110,12 +132,30 @@ static void multiply_with_small_kernels(const struct kernels *kernels,
 void multiply(const struct machine *machine, const struct kernels *kernels,
               const struct product *product)
 {
-    if (is_ours(machine, product))
+    if (is_ours(machine, product) && product->b.transposed)
+        multiply_by_dots(kernels, product);
+    else if (is_ours(machine, product))
         multiply_ourselves(kernels, product);
     else if (machine->blas_has_small_kernels && !machine->only_im2col && !product->b.transposed)
         multiply_with_small_kernels(kernels, product);
     else
         blas_multiply(product);
+}
+
+void multiply_series(const struct machine *machine, const struct kernels *kernels,
+                     const struct product *first, struct series series)
+{
+    if (is_ours(machine, first) && !first->b.transposed) {
+        multiply_directly(kernels, first, series);
+        return;
+    }
+    for (size_t i = 0; i < series.count; i++) {
+        struct product product = *first;
+        product.a.values += i * series.a_step;
+        product.b.values += i * series.b_step;
+        product.c += i * series.c_step;
+        multiply(machine, kernels, &product);
+    }
 }
 
 /* A core does two fused multiply-adds of vectors in a cycle, and two loads. */

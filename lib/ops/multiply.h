@@ -10,6 +10,14 @@
 void multiply(const struct machine *machine, const struct kernels *kernels,
               const struct product *product);
 
+/* `count` products of one shape, whose operands are each this far on from the last one's. */
+struct series {
+    size_t count, a_step, b_step, c_step;
+};
+
+void multiply_series(const struct machine *machine, const struct kernels *kernels,
+                     const struct product *first, struct series series);
+
 /* Of the arithmetic alone. Only the sizes and the transpositions are read. */
 double multiply_cycles(const struct machine *machine, const struct product *product);
 

@@ -93,10 +93,14 @@ static void plan_correlate(struct conv_plan *plan, const struct piece_wishes *wi
     cut_maps(plan, wishes, plan->copies);
     plan->copies =
         size_min(plan->copies, cut_piece_count(&plan->pieces.cut, plan->problem.samples));
-    plan->pieces.tap_parts =
-        wishes->whole_taps
-            ? 1
-            : size_clamp(convolution_taps(convolution) / LINE_FLOATS, 1, tasks / plan->copies);
+    size_t *parts = &plan->pieces.tap_parts;
+    const size_t most = wishes->whole_taps ? 1
+                                           : size_min(convolution_taps(convolution) / LINE_FLOATS,
+                                                      tasks / plan->copies);
+    for (*parts = 1; 2 * *parts <= most; *parts *= 2) {
+        if (*parts > 1 && 20 * wishes->setup_cycles * (double)*parts > wishes->cycles)
+            break;
+    }
     plan->tasks = plan->copies * plan->pieces.tap_parts;
 }
 

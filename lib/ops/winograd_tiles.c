@@ -82,7 +82,7 @@ size_t tiles_scratch(const struct conv_plan *plan, const struct tile_grid *grid)
                     (lines + unpooled) * line_floats(plan, &tiling->maps));
 }
 
-double tile_cycles(const struct conv_plan *plan, const struct tiled_side *side, size_t round_floats)
+double tile_cycles(const struct conv_plan *plan, const struct tiled_side *side, double float_cycles)
 {
     const size_t lanes = plan->machine.lanes;
     const size_t cell_run = side->across.cell * side->channels;
@@ -91,9 +91,7 @@ double tile_cycles(const struct conv_plan *plan, const struct tiled_side *side, 
     const double points = (double)(side->down.points * side->across.points);
     const double lines = (double)(side->down.points * (side->across.points + side->across.step));
     const double per_line = 0.6 + 0.16 * (double)side->across.terms;
-    return overlapped(runs * lines * per_line,
-                      1.5 * points * (double)side->stride *
-                          machine_stream_cycles(&plan->machine, round_floats)) +
+    return overlapped(runs * lines * per_line, 1.5 * points * (double)side->stride * float_cycles) +
            2 * points;
 }
 
@@ -393,7 +391,8 @@ static void run_pass(struct pass pass)
     pass.band_parts = size_min(threads, range_length(round->bands));
     pass.segment_parts = size_min(threads / pass.band_parts, segment_count(round));
     team_run(job->team, pass.band_parts * pass.segment_parts,
-             4 * (double)tiles * tile_cycles(job->plan, pass.matrices->side, 0), run_parts, &pass);
+             4 * (double)tiles * tile_cycles(job->plan, pass.matrices->side, NEAR_CYCLES),
+             run_parts, &pass);
 }
 
 void tiles_to_points(const struct round *round, const struct point_matrices *matrices,

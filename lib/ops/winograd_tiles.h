@@ -47,9 +47,9 @@ size_t point_matrix_floats(const struct conv_plan *plan, const struct tile_grid 
 
 size_t tiles_scratch(const struct conv_plan *plan, const struct tile_grid *grid);
 
-/* For one tile, either way. */
+/* For one tile, either way, when each float of the matrices takes `float_cycles` to reach. */
 double tile_cycles(const struct conv_plan *plan, const struct tiled_side *side,
-                   size_t round_floats);
+                   double float_cycles);
 
 void tiles_to_points(const struct round *round, const struct point_matrices *matrices,
                      const float *values);
