@@ -16,6 +16,7 @@ math = cc.find_library('m', required: false)
 if get_option('kernels_only')
   lib_sources = []
   subdir('lib/kernels')
+  subdir('lib/ops')
   subdir('tests')
   subdir_done()
 endif

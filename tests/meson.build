@@ -15,6 +15,7 @@ suites = [
   'model/model',
   'net/description',
   'net/network',
+  'net/plan',
   'net/weights',
   'train/fit',
   'train/loss',
@@ -22,7 +23,7 @@ suites = [
   'train/step',
 ]
 
-# These need nothing but the kernels, so that they can also be cross-compiled.
+# These need nothing but the kernels and operations, so that they can also be cross-compiled.
 kernel_suites = [
   'kernels/activation',
   'kernels/columns',
@@ -32,6 +33,8 @@ kernel_suites = [
   'kernels/noise',
   'kernels/scores',
   'kernels/update',
+  'ops/conv',
+  'ops/pooling',
 ]
 
 support_sources = files(
@@ -59,10 +62,13 @@ portable_kernels = static_library('kernels-portable', kernel_sources,
 harness_sources = files('support/builds.c', 'support/harness.c')
 if get_option('kernels_only')
   suites = []
-  test_dependencies = [math]
+  test_dependencies = [math, dependency('threads')]
   harness_sources += files('support/bare_runner.c')
   tested_library = static_library('kernels', lib_sources,
-    files('../lib/core/cpu.c', '../lib/core/error.c', '../lib/core/random.c'),
+    files('../lib/core/context.c', '../lib/core/cpu.c', '../lib/core/error.c',
+      '../lib/core/memory.c', '../lib/core/pool.c', '../lib/core/random.c', '../lib/core/sized.c',
+      'support/plain_blas.c'),
+    c_args: '-DCONVAE_VERSION=""',
     objects: kernel_objects,
     include_directories: private_include,
   )

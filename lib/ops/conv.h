@@ -59,7 +59,7 @@ struct conv_plan {
             size_t image_floats, maps_floats; /* What a piece takes of the scratch. */
         } pieces;
         struct {
-            size_t block_bands, round_blocks, segment_tiles;
+            size_t streams, stream_unit, block_bands, segment_tiles;
         } tiles;
     };
 };
@@ -90,7 +90,7 @@ struct conv_algorithm {
     void (*run)(const struct conv_job *job);
 };
 
-extern const struct conv_algorithm conv_im2col, conv_direct, conv_depthwise, conv_picks,
+extern const struct conv_algorithm conv_im2col, conv_direct, conv_depthwise, conv_picks, conv_split,
     conv_winners, conv_winograd;
 
 /*

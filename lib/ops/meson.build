@@ -4,6 +4,7 @@ lib_sources += files(
   'conv_direct.c',
   'conv_im2col.c',
   'conv_picks.c',
+  'conv_split.c',
   'conv_winners.c',
   'conv_winograd.c',
   'elementwise.c',
@@ -17,6 +18,7 @@ lib_sources += files(
   'pooling.c',
   'team.c',
   'weight_forms.c',
+  'winograd_plan.c',
   'winograd_tiles.c',
   'winograd_weights.c',
 )

@@ -12,11 +12,10 @@
 #include <string.h>
 
 struct pass {
-    const struct round *round;
+    const struct block *block;
     const struct point_matrices *matrices;
     const float *from;
     float *to;
-    size_t band_parts, segment_parts;
 };
 
 /* A worker's scratch. Every line is long enough for a segment. */
@@ -60,12 +59,6 @@ size_t point_matrix_floats(const struct conv_plan *plan, const struct tile_grid 
     return odd_lines(plan->tiles.block_bands * grid->band_rows * grid->tile_columns * side->stride);
 }
 
-/* How many earlier tiles reach into a tile. */
-static size_t overlapping_tiles(struct tile_axis axis)
-{
-    return divide_up(axis.terms - axis.step, axis.step);
-}
-
 static size_t line_floats(const struct conv_plan *plan, const struct tiled_side *side)
 {
     const struct tile_axis across = side->across;
@@ -98,7 +91,7 @@ double tile_cycles(const struct conv_plan *plan, const struct tiled_side *side, 
 static struct lines lines_in(const struct pass *pass, float *scratch)
 {
     const struct tiled_side *side = pass->matrices->side;
-    const size_t stride = line_floats(pass->round->job->plan, side);
+    const size_t stride = line_floats(pass->block->job->plan, side);
     memset(scratch, 0, stride * sizeof *scratch);
     return (struct lines){stride,
                           scratch,
@@ -113,14 +106,13 @@ static struct lines lines_in(const struct pass *pass, float *scratch)
 static float *across_transform(const struct pass *pass, const struct segment *segment, size_t phase,
                                struct transform *transform)
 {
-    const struct round *round = pass->round;
-    const struct tile_grid *grid = &round->grid;
+    const struct block *block = pass->block;
+    const struct tile_grid *grid = block->grid;
     const struct tiled_side *side = pass->matrices->side;
-    const size_t block_bands = round->job->plan->tiles.block_bands;
-    const size_t block = (segment->band - round->bands.first) / block_bands;
     const size_t tile =
         (segment->sample * grid->tile_rows + segment->tile_row) * grid->tile_columns +
-        segment->tiles.first - tiles_before(grid, round->bands.first + block * block_bands);
+        segment->tiles.first - tiles_before(grid, block->bands.first);
+
     const size_t run = side->across.cell * side->channels;
     *transform = (struct transform){
         .points = side->across.points,
@@ -131,8 +123,7 @@ static float *across_transform(const struct pass *pass, const struct segment *se
         .term_step = side->across.step * run,
         .point_step = side->stride,
     };
-    return pass->matrices->values + block * grid->tiling.points * transform->point_stride +
-           tile * side->stride + phase * run;
+    return pass->matrices->values + tile * side->stride + phase * run;
 }
 
 /* The real pixels, numbered as padded, among some cells. */
@@ -161,7 +152,7 @@ static size_t pixel_offset(const struct tiled_side *side, size_t sample, size_t 
 static void segment_to_points(const struct pass *pass, const struct segment *segment, size_t phase,
                               const struct lines *lines)
 {
-    const struct winograd_kernels *kernels = pass->round->job->team->kernels->winograd;
+    const struct winograd_kernels *kernels = pass->block->job->team->kernels->winograd;
     const struct tiled_side *side = pass->matrices->side;
     const struct range cells = cells_under(side->across, segment->tiles);
     const struct range real = real_pixels(side->across, cells);
@@ -194,7 +185,7 @@ static void segment_to_points(const struct pass *pass, const struct segment *seg
 static void points_to_strip(const struct pass *pass, const struct segment *segment, size_t phase,
                             const struct lines *lines)
 {
-    const struct winograd_kernels *kernels = pass->round->job->team->kernels->winograd;
+    const struct winograd_kernels *kernels = pass->block->job->team->kernels->winograd;
     const struct tiled_side *side = pass->matrices->side;
     const size_t overlap = side->across.terms - side->across.step;
     struct transform across;
@@ -220,7 +211,7 @@ struct territory {
 static void segment_from_points(const struct pass *pass, const struct segment *segment,
                                 size_t phase, struct territory own, const struct lines *lines)
 {
-    const struct conv_job *job = pass->round->job;
+    const struct conv_job *job = pass->block->job;
     const struct tiled_side *side = pass->matrices->side;
     const struct range real = real_pixels(side->across, own.columns);
     const struct transform down = {side->down.points, side->down.terms,
@@ -253,7 +244,7 @@ static void segment_from_points(const struct pass *pass, const struct segment *s
 static void finish_cells(const struct pass *pass, size_t sample, struct territory cells,
                          const struct lines *lines)
 {
-    const struct conv_job *job = pass->round->job;
+    const struct conv_job *job = pass->block->job;
     const struct tiled_side *side = pass->matrices->side;
     const struct range rows = real_pixels(side->down, cells.rows);
     const struct range columns = real_pixels(side->across, cells.columns);
@@ -291,7 +282,7 @@ static struct range cells_begun(struct tile_axis axis, struct range tiles, size_
 static void band_to_points(const struct pass *pass, size_t band, struct range tiles,
                            const struct lines *lines)
 {
-    const struct tile_grid *grid = &pass->round->grid;
+    const struct tile_grid *grid = pass->block->grid;
     const struct range rows = band_tile_rows(grid, band);
     struct segment segment = {band, band / grid->sample_bands, rows.first, tiles};
     for (; segment.tile_row < rows.end; segment.tile_row++) {
@@ -307,23 +298,23 @@ static void band_to_points(const struct pass *pass, size_t band, struct range ti
 static void band_from_points(const struct pass *pass, size_t band, struct range bands,
                              struct range tiles, const struct lines *lines)
 {
-    const struct round *round = pass->round;
-    const struct tile_grid *grid = &round->grid;
+    const struct block *block = pass->block;
+    const struct tile_grid *grid = block->grid;
     const struct tiled_side *side = pass->matrices->side;
     const struct range rows = band_tile_rows(grid, band);
     const size_t sample = band / grid->sample_bands;
     struct territory begun = {cells_begun(side->down, rows, grid->tile_rows),
                               cells_begun(side->across, tiles, grid->tile_columns)};
     struct territory own = {cells_under(side->down, rows), begun.columns};
-    if (round->job->plan->problem.maps == MAPS_POOLED) {
-        const convae_shape used = conv_used_maps(&round->job->plan->problem);
+    if (block->job->plan->problem.maps == MAPS_POOLED) {
+        const convae_shape used = conv_used_maps(&block->job->plan->problem);
         begun.rows.end = size_min(begun.rows.end, used.rows);
         begun.columns.end = size_min(begun.columns.end, used.columns);
         own = begun;
     }
     if (band < bands.first)
         own.rows.first = band_tile_rows(grid, bands.first).first * side->down.step;
-    if (bands.end < round->bands.end && bands.end / grid->sample_bands == sample)
+    if (bands.end / grid->sample_bands == sample)
         own.rows.end =
             size_min(own.rows.end, band_tile_rows(grid, bands.end).first * side->down.step);
 
@@ -337,72 +328,64 @@ static void band_from_points(const struct pass *pass, size_t band, struct range 
         finish_cells(pass, sample, begun, lines);
 }
 
-static size_t segment_count(const struct round *round)
+/* At either end of its block, a part goes on from the block before, or leads into the next. */
+static struct range bands_owned(const struct block *block, struct range bands)
 {
-    return divide_up(round->grid.tile_columns, round->job->plan->tiles.segment_tiles);
+    const struct range stream = block->stream;
+    return (struct range){
+        bands.first == block->bands.first ? stream.first : size_max(bands.first, stream.first),
+        bands.end == block->bands.end ? stream.end : size_max(bands.end, stream.first),
+    };
 }
 
-static void run_part(const struct pass *pass, struct range bands, struct range segments,
-                     const struct lines *lines)
+static void run_bands(const struct pass *pass, struct range bands, struct range segments,
+                      const struct lines *lines)
 {
-    const struct round *round = pass->round;
-    const size_t most = round->job->plan->tiles.segment_tiles;
+    const struct block *block = pass->block;
+    const size_t most = block->job->plan->tiles.segment_tiles;
     const size_t earlier =
-        size_min(bands.first % round->grid.sample_bands, bands.first - round->bands.first);
+        size_min(bands.first % block->grid->sample_bands, bands.first - block->bands.first);
     const size_t again =
         pass->to ? size_min(overlapping_tiles(pass->matrices->side->down), earlier) : 0;
     for (size_t band = bands.first - again; band < bands.end; band++) {
         for (size_t segment = segments.first; segment < segments.end; segment++) {
             const struct range tiles = {segment * most,
-                                        size_min((segment + 1) * most, round->grid.tile_columns)};
+                                        size_min((segment + 1) * most, block->grid->tile_columns)};
             if (pass->to)
-                band_from_points(pass, band, bands, tiles, lines);
+                band_from_points(pass, band, bands_owned(block, bands), tiles, lines);
             else
                 band_to_points(pass, band, tiles, lines);
         }
     }
 }
 
-static void run_parts(const void *state, struct range parts, float *scratch)
+static void run_part(const struct pass *pass, struct block_part part)
 {
-    const struct pass *pass = state;
-    const struct round *round = pass->round;
-    const struct lines lines = lines_in(pass, scratch);
-    if (pass->to && round->job->bias)
-        fill_with_bias(round->job->bias, pass->matrices->side->channels, lines.stride, lines.bias);
-    for (size_t part = parts.first; part < parts.end; part++) {
-        struct range bands =
-            range_part(range_length(round->bands), pass->band_parts, part / pass->segment_parts);
-        bands = (struct range){round->bands.first + bands.first, round->bands.first + bands.end};
-        run_part(pass, bands,
-                 range_part(segment_count(round), pass->segment_parts, part % pass->segment_parts),
-                 &lines);
-    }
+    const struct block *block = pass->block;
+    const size_t segments =
+        divide_up(block->grid->tile_columns, block->job->plan->tiles.segment_tiles);
+    const size_t band_parts = size_min(part.count, range_length(block->bands));
+    const size_t segment_parts = size_min(part.count / band_parts, segments);
+    if (part.index >= band_parts * segment_parts)
+        return;
+    const struct lines lines = lines_in(pass, part.scratch);
+    if (pass->to && block->job->bias)
+        fill_with_bias(block->job->bias, pass->matrices->side->channels, lines.stride, lines.bias);
+    const struct range bands =
+        range_part(range_length(block->bands), band_parts, part.index / segment_parts);
+    run_bands(pass,
+              (struct range){block->bands.first + bands.first, block->bands.first + bands.end},
+              range_part(segments, segment_parts, part.index % segment_parts), &lines);
 }
 
-/* Any split gives the same bits, so this one follows the threads, and repeats the fewest tiles. */
-static void run_pass(struct pass pass)
+void tiles_to_points(const struct block *block, const struct point_matrices *matrices,
+                     const float *values, struct block_part part)
 {
-    const struct round *round = pass.round;
-    const struct conv_job *job = round->job;
-    const size_t threads = job->team->pool ? job->plan->machine.threads : 1;
-    const size_t tiles = tiles_before(&round->grid, round->bands.end) -
-                         tiles_before(&round->grid, round->bands.first);
-    pass.band_parts = size_min(threads, range_length(round->bands));
-    pass.segment_parts = size_min(threads / pass.band_parts, segment_count(round));
-    team_run(job->team, pass.band_parts * pass.segment_parts,
-             4 * (double)tiles * tile_cycles(job->plan, pass.matrices->side, NEAR_CYCLES),
-             run_parts, &pass);
+    run_part(&(struct pass){block, matrices, .from = values}, part);
 }
 
-void tiles_to_points(const struct round *round, const struct point_matrices *matrices,
-                     const float *values)
+void tiles_from_points(const struct block *block, const struct point_matrices *matrices,
+                       float *values, struct block_part part)
 {
-    run_pass((struct pass){round, matrices, .from = values});
-}
-
-void tiles_from_points(const struct round *round, const struct point_matrices *matrices,
-                       float *values)
-{
-    run_pass((struct pass){round, matrices, .to = values});
+    run_part(&(struct pass){block, matrices, .to = values}, part);
 }

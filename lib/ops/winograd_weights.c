@@ -124,6 +124,20 @@ static void points_to_cells(const struct conversion *job, const float *from, con
     }
 }
 
+/* Products run on whole vectors, and leave rubbish in the columns past the last map. */
+static void clear_padding(const struct conversion *job, const size_t *offsets, size_t rows,
+                          float *to)
+{
+    static const float zeros[LINE_FLOATS];
+    const struct tiled_side *maps = &job->tiling.maps;
+    for (size_t cell = 0; cell < cell_count(&job->tiling) && maps->channels < maps->stride;
+         cell++) {
+        if (offsets[cell] != ABSENT)
+            job->kernels->layout->copy_rows(zeros, 0, rows, maps->stride - maps->channels,
+                                            to + offsets[cell] + maps->channels, maps->stride);
+    }
+}
+
 /* Rows of the matrices are a cell's channels. Those of one pixel lie together in both forms. */
 static void convert_rows(const struct conversion *job, struct range rows, bool to_plain,
                          float *scratch)
@@ -136,12 +150,14 @@ static void convert_rows(const struct conversion *job, struct range rows, bool t
         size_t offsets[MOST_CELLS] = {0};
         for (size_t cell = 0; cell < cell_count(&job->tiling); cell++)
             offsets[cell] = plain_offset(job, cell, row / channels);
-        if (to_plain)
+        if (to_plain) {
             points_to_cells(job, job->from + row * stride, offsets, count * stride,
                             job->to + in_plain, scratch);
-        else
+            clear_padding(job, offsets, count, job->to + in_plain);
+        } else {
             cells_to_points(job, job->from + in_plain, offsets, count * stride,
                             job->to + row * stride, scratch);
+        }
         row += count;
     }
 }

@@ -40,6 +40,25 @@ static void transpose(const struct layout_kernels *kernels)
         wanted[i % columns * (SIDE - 1) + i / columns] = from[i / columns * SIDE + i % columns];
 }
 
+/* With no gaps between rows, as between a caller's planes and our pixels. */
+static void transpose_tightly(const struct layout_kernels *kernels)
+{
+    kernels->transpose(from, columns, rows, columns, got, rows);
+    for (size_t i = 0; i < rows * columns; i++)
+        wanted[i % columns * rows + i / columns] = from[i];
+    assert_close(got, wanted, AREA, 0, "transposed");
+    kernels->transpose(from, rows, columns, rows, got, columns);
+    for (size_t i = 0; i < rows * columns; i++)
+        wanted[i % rows * columns + i / rows] = from[i];
+}
+
+static void scale_channels(const struct layout_kernels *kernels)
+{
+    kernels->scale_channels(got, rows * columns, columns, from, from + SIDE);
+    for (size_t i = 0; i < rows * columns; i++)
+        wanted[i] = wanted[i] * from[i % columns] + from[SIDE + i % columns];
+}
+
 static void copy_rows(const struct layout_kernels *kernels)
 {
     kernels->copy_rows(from, SIDE, rows, columns, got, SIDE - 1);
@@ -66,6 +85,7 @@ START_TEST(moves_are_exact)
 {
     for_random_sizes(build_kernels(_i)->layout, 0, transpose);
     for_random_sizes(build_kernels(_i)->layout, 0, copy_rows);
+    for_random_sizes(build_kernels(_i)->layout, 0, transpose_tightly);
 }
 END_TEST
 
@@ -73,6 +93,7 @@ START_TEST(sums_match)
 {
     for_random_sizes(build_kernels(_i)->layout, 1e-6, scale_and_add);
     for_random_sizes(build_kernels(_i)->layout, 1e-5, sum_rows);
+    for_random_sizes(build_kernels(_i)->layout, 1e-6, scale_channels);
 }
 END_TEST
 
