@@ -74,6 +74,15 @@ typedef struct convae_train_options {
     /* Runs on the calling thread, some ten times a second and after each epoch. Nonzero cancels. */
     int (*progress)(void *user, const convae_progress *progress);
     void *user;
+
+    /* Under cross-entropy, the share of each label that training spreads over all classes. */
+    double label_smoothing;
+
+    /*
+     * Distortions of your own, in place of `augment`: the most that an image is changed either way.
+     * Rotation is in degrees. The others are shares of a side, and all may move parts of a pixel.
+     */
+    double shift, rotation, scale, squeeze, shear;
 } convae_train_options;
 
 typedef struct convae_evaluation {

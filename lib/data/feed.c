@@ -103,8 +103,7 @@ static const struct movement *draw_movement(const struct feed *feed, size_t plac
                                             struct movement *movement)
 {
     const struct distortion *bounds = &feed->distortion;
-    const bool is_affine =
-        bounds->rotation > 0 || bounds->scale > 0 || bounds->squeeze > 0 || bounds->shear > 0;
+    const bool is_affine = distortion_bends(bounds) || bounds->splits_pixels;
     if (!is_affine && bounds->shift <= 0)
         return NULL;
     struct random random = {random_derive(feed->seed, place)};

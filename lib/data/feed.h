@@ -12,7 +12,14 @@ struct distortion {
     float shift;    /* As a share of the side. Alone, it moves by whole pixels. */
     float rotation; /* In radians. */
     float scale, squeeze, shear;
+    bool splits_pixels; /* Even a shift alone moves by parts of a pixel. */
 };
+
+/* True if it does more than shift. */
+static inline bool distortion_bends(const struct distortion *bounds)
+{
+    return bounds->rotation > 0 || bounds->scale > 0 || bounds->squeeze > 0 || bounds->shear > 0;
+}
 
 struct feed {
     const convae_dataset *dataset;

@@ -133,14 +133,16 @@ static int32_t label_at(const struct judge *judge, size_t place)
     return judge->feed ? feed_label(judge->feed, place) : judge->labels[place];
 }
 
-static const float *label_target(const struct objective *objective, int32_t label, float *target)
+static const float *label_target(const struct objective *objective, int32_t label, float smoothing,
+                                 float *target)
 {
     const size_t count = objective->shape.channels;
-    memset(target, 0, count * sizeof *target);
+    for (size_t i = 0; i < count; i++)
+        target[i] = smoothing / (float)count;
     if (count < objective_labels(objective))
         target[0] = (float)label;
     else
-        target[label] = 1;
+        target[label] += 1 - smoothing;
     return target;
 }
 
@@ -192,7 +194,8 @@ void loss_judge(void *state, const struct slice *slice, const float *outputs, co
         bool wrong = false;
         if (objective->truth == TRUTH_LABELS) {
             const int32_t label = label_at(judge, place);
-            values.targets = label_target(objective, label, slice->scratch);
+            const float smoothing = gradients ? objective->smoothing : 0;
+            values.targets = label_target(objective, label, smoothing, slice->scratch);
             wrong = !gradients && objective->classes > 0 &&
                     network_best_class(objective->network, values.outputs) != label;
         } else if (objective->truth == TRUTH_INPUTS) {

@@ -20,6 +20,7 @@ struct objective {
     int input_layer; /* What an auto-encoder reconstructs: LAYER_INPUT, except high in a stack. */
     convae_shape shape; /* Of the outputs. */
     size_t classes;     /* 0 unless the network is a classifier. */
+    float smoothing;    /* The share of a label that training spreads over all classes. */
 };
 
 /* Resolves the default loss, and refuses one that the network's last layer does not suit. */

@@ -6,8 +6,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdbool.h>
-
 #define ADAMW_MOMENTUM 0.9
 #define ADAMW_WEIGHT_DECAY 0.05
 
@@ -54,6 +52,25 @@ static convae_status check_length(const convae_train_options *options)
     return CONVAE_OK;
 }
 
+bool options_bound_distortions(const convae_train_options *options)
+{
+    return options->shift + options->rotation + options->scale + options->squeeze + options->shear >
+           0;
+}
+
+static convae_status check_distortions(const convae_train_options *options)
+{
+    TRY(check_amount("the shift", options->shift, 1));
+    TRY(check_amount("the rotation", options->rotation, 360));
+    TRY(check_amount("the scale", options->scale, 1));
+    TRY(check_amount("the squeeze", options->squeeze, 1));
+    TRY(check_amount("the shear", options->shear, 1));
+    if (options->augment != CONVAE_AUGMENT_DEFAULT && options_bound_distortions(options))
+        return FAIL(CONVAE_ERROR_ARGUMENT, "give either augment, or bounds of your own for shift, "
+                                           "rotation, scale, squeeze and shear");
+    return CONVAE_OK;
+}
+
 convae_status options_read(convae_train_options *options, const convae_train_options *given)
 {
     TRY(sized_read(options, sizeof *options, given));
@@ -61,6 +78,8 @@ convae_status options_read(convae_train_options *options, const convae_train_opt
     TRY(check_choice("schedule", options->schedule, CONVAE_SCHEDULE_ONE_CYCLE));
     TRY(check_choice("augmentation", options->augment, CONVAE_AUGMENT_AFFINE));
     TRY(check_length(options));
+    TRY(check_distortions(options));
+    TRY(check_amount("label smoothing", options->label_smoothing, 1));
     TRY(check_amount("the learning rate", options->learning_rate, FLT_MAX));
 
     if (options->optimizer == CONVAE_OPTIMIZER_DEFAULT)

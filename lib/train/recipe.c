@@ -1,6 +1,8 @@
 /* The defaults of training. docs/training.md gives the reason for each. */
 #include "train/recipe.h"
 
+#include "train/options.h"
+
 #include <math.h>
 
 enum {
@@ -73,6 +75,14 @@ static uint64_t default_epochs(const convae_trainer *trainer, enum purpose purpo
 static struct distortion choose_distortion(const convae_trainer *trainer, enum look look,
                                            size_t samples)
 {
+    const convae_train_options *options = &trainer->options;
+    if (options_bound_distortions(options))
+        return (struct distortion){.shift = (float)options->shift,
+                                   .rotation = (float)(options->rotation * M_PI / 180),
+                                   .scale = (float)options->scale,
+                                   .squeeze = (float)options->squeeze,
+                                   .shear = (float)options->shear,
+                                   .splits_pixels = true};
     static const struct distortion none = {0};
     static const struct distortion shift = {.shift = 0.07F};
     /* Few samples need more variety made for them. */
@@ -82,7 +92,7 @@ static struct distortion choose_distortion(const convae_trainer *trainer, enum l
                                       .scale = 0.1F * strength,
                                       .squeeze = 0.1F * strength,
                                       .shear = 0.15F * strength};
-    switch (trainer->options.augment) {
+    switch (options->augment) {
     case CONVAE_AUGMENT_NONE:
         return none;
     case CONVAE_AUGMENT_SHIFT:
@@ -133,7 +143,7 @@ size_t recipe_held_out(const convae_train_options *options, enum purpose purpose
 
 bool recipe_distorts(const struct recipe *recipe)
 {
-    return recipe->distortion.shift > 0;
+    return recipe->distortion.shift > 0 || distortion_bends(&recipe->distortion);
 }
 
 void recipe_log(const convae_trainer *trainer, const struct recipe *recipe)
@@ -141,7 +151,8 @@ void recipe_log(const convae_trainer *trainer, const struct recipe *recipe)
     static const char *const schedules[] = {[CONVAE_SCHEDULE_CONSTANT] = "constant",
                                             [CONVAE_SCHEDULE_ANNEALED] = "annealed",
                                             [CONVAE_SCHEDULE_ONE_CYCLE] = "one-cycle"};
-    const char *distortions = recipe->distortion.rotation > 0 ? "affine distortions" : "shifts";
+    const char *distortions =
+        distortion_bends(&recipe->distortion) ? "affine distortions" : "shifts";
     context_log(trainer->network->context,
                 "%llu steps in batches of %zu from %zu samples, with %s: %s at rate %.3g, %s",
                 (unsigned long long)recipe->steps, recipe->batch, recipe->samples,

@@ -35,6 +35,9 @@ convae_status trainer_new(convae_network *network, const convae_train_options *o
 {
     struct objective objective;
     TRY(objective_init(&objective, network, options->loss));
+    if (options->label_smoothing > 0 && objective.loss != CONVAE_LOSS_CROSS_ENTROPY)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "label smoothing needs the loss cross-entropy");
+    objective.smoothing = (float)options->label_smoothing;
     convae_trainer *made = memory_new(network->context, 1, sizeof *made);
     if (!made)
         return CONVAE_ERROR_MEMORY;
