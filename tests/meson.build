@@ -19,6 +19,8 @@ suites = [
   'net/weights',
   'train/fit',
   'train/loss',
+  'train/muon',
+  'train/report',
   'train/stack',
   'train/step',
 ]
@@ -73,7 +75,7 @@ if get_option('kernels_only')
     include_directories: private_include,
   )
 else
-  suites += png.found() ? ['tasks/filters'] : []
+  suites += png.found() ? ['tasks/pictures'] : []
   test_dependencies = [check, lib_dependencies]
   harness_sources += files('support/runner.c') + support_sources
   tested_library = internal_library

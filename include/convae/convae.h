@@ -4,11 +4,13 @@
 
 #include <convae/base.h>
 #include <convae/context.h>
+#include <convae/curve.h>
 #include <convae/dataset.h>
 #include <convae/layer.h>
 #include <convae/model.h>
 #include <convae/network.h>
 #include <convae/picture.h>
+#include <convae/report.h>
 #include <convae/stack.h>
 #include <convae/tensor.h>
 #include <convae/trainer.h>

@@ -88,6 +88,21 @@ CONVAE_API convae_status convae_dataset_classify(const convae_dataset *dataset,
                                                  const convae_network *network, int32_t *classes,
                                                  float *confidences);
 
+/* The same, with the gap between each sample's two best outputs. A small one is a reason to reject.
+ */
+CONVAE_API convae_status convae_dataset_classify_with_gaps(const convae_dataset *dataset,
+                                                           const convae_network *network,
+                                                           int32_t *classes, float *confidences,
+                                                           float *gaps);
+
+/*
+ * Writes a tensor as LIBSVM's text, one sample to a line, with the labels of the data set that it
+ * was made from. A sample without a label gets -1, as all do if `labelled` is NULL.
+ */
+CONVAE_API convae_status convae_tensor_save_libsvm(const convae_tensor *tensor,
+                                                   const convae_dataset *labelled,
+                                                   const char *path);
+
 /* Writes a float32 .npy file of shape N, C, H, W, or of N, C * H * W if `flat` is nonzero. */
 CONVAE_API convae_status convae_tensor_save(const convae_tensor *tensor, int flat,
                                             const char *path);

@@ -28,6 +28,8 @@ typedef struct convae_layer_options {
     /* For conv: `units` rows of `table_inputs` bytes, nonzero where a map reads an input. */
     const uint8_t *table;
     uint32_t table_inputs;
+
+    uint32_t trained; /* For rbf: nonzero lets training move the codes. */
 } convae_layer_options;
 
 /* Makes a layer of a kind named as in descriptions: "conv", "relu", "noise gaussian". */

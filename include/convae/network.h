@@ -58,7 +58,7 @@ CONVAE_API const char *convae_builtin_name(size_t index);
 /* Makes an independent copy: weights, preprocessing, class names and frozen layers. */
 CONVAE_API convae_status convae_network_copy(const convae_network *network, convae_network **copy);
 
-/* Free a network's trainers and stacks before it. */
+/* Free a network's trainers, stacks and reports before it. */
 CONVAE_API void convae_network_free(convae_network *network);
 
 /* Each fills `info`, whose size the caller has set. */

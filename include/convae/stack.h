@@ -31,6 +31,7 @@ typedef struct convae_stage_info {
     const char *layer; /* The name of the stage's conv or dense layer. It lives with the stack. */
     convae_shape code;
     double loss_before, loss_after; /* Reconstruction of held-out samples; NaN until trained. */
+    const char *code_layer;         /* The name of the stage's last layer, which gives the code. */
 } convae_stage_info;
 
 /* Derives a stack from a copy of `network`'s layers and weights. */
@@ -53,6 +54,13 @@ CONVAE_API convae_status convae_stack_train(convae_stack *stack, const convae_da
  */
 CONVAE_API convae_status convae_stack_initialise(const convae_stack *stack,
                                                  convae_network *network);
+
+/*
+ * Makes one deep auto-encoder, to be fine-tuned whole: the stages, then their decoders from the top
+ * down, with weights of their own. It starts closest to the stack under `keep_scale`. The stages
+ * must follow each other from the input up. Those not yet trained get random decoders.
+ */
+CONVAE_API convae_status convae_stack_unroll(const convae_stack *stack, convae_network **network);
 
 /* Writes the top stage's code for every sample, as features. */
 CONVAE_API convae_status convae_stack_encode(const convae_stack *stack, const convae_dataset *data,

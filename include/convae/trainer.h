@@ -12,6 +12,7 @@ typedef enum convae_optimizer {
     CONVAE_OPTIMIZER_DEFAULT = 0,
     CONVAE_OPTIMIZER_SGD = 1, /* Plain gradient descent, but for the options that are set. */
     CONVAE_OPTIMIZER_ADAMW = 2,
+    CONVAE_OPTIMIZER_MUON = 3, /* Orthogonalised momentum: dearer steps, but fewer. */
 } convae_optimizer;
 
 typedef enum convae_loss {

@@ -4,9 +4,12 @@
 
 #include <convae/dataset.h>
 
-/* Makes a data set of the listed samples, which it shares with `dataset`. */
+/* Makes a data set of the listed samples, or of the first if `samples` is NULL. It shares them. */
 convae_status dataset_select(const convae_dataset *dataset, const uint32_t *samples, size_t count,
                              convae_dataset **selected);
+
+/* Makes a data set whose samples are the targets of one that has some. */
+convae_status dataset_of_targets(const convae_dataset *dataset, convae_dataset **targets);
 
 /* -1 for a sample without a label. */
 int32_t dataset_label(const convae_dataset *dataset, size_t sample);

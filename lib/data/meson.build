@@ -7,6 +7,7 @@ lib_sources += files(
   'fit.c',
   'folder.c',
   'idx.c',
+  'libsvm.c',
   'naming.c',
   'npy.c',
   'number.c',

@@ -133,14 +133,31 @@ convae_status convae_dataset_predict(const convae_dataset *dataset, const convae
     return network_predict(network, &source, layer, outputs);
 }
 
+static convae_status classify(const convae_dataset *dataset, const convae_network *network,
+                              struct answers answers)
+{
+    struct feed feed;
+    TRY(feed_init(&feed, dataset, network));
+    const struct sample_source source = source_of(&feed);
+    return network_classify(network, &source, answers);
+}
+
 convae_status convae_dataset_classify(const convae_dataset *dataset, const convae_network *network,
                                       int32_t *classes, float *confidences)
 {
     REQUIRE(dataset);
     REQUIRE(network);
     REQUIRE(classes);
-    struct feed feed;
-    TRY(feed_init(&feed, dataset, network));
-    const struct sample_source source = source_of(&feed);
-    return network_classify(network, &source, classes, confidences);
+    return classify(dataset, network, (struct answers){classes, confidences, NULL});
+}
+
+convae_status convae_dataset_classify_with_gaps(const convae_dataset *dataset,
+                                                const convae_network *network, int32_t *classes,
+                                                float *confidences, float *gaps)
+{
+    REQUIRE(dataset);
+    REQUIRE(network);
+    REQUIRE(classes);
+    REQUIRE(gaps);
+    return classify(dataset, network, (struct answers){classes, confidences, gaps});
 }

@@ -45,6 +45,13 @@ convae_status dataset_select(const convae_dataset *dataset, const uint32_t *samp
     return CONVAE_OK;
 }
 
+convae_status dataset_of_targets(const convae_dataset *dataset, convae_dataset **targets)
+{
+    TRY(dataset_new(dataset->context, dataset->count, dataset->targets.store_count, 0, targets));
+    list_take(&dataset->targets, NULL, dataset->count, &(*targets)->inputs, 0);
+    return CONVAE_OK;
+}
+
 convae_status convae_dataset_with_targets(const convae_dataset *inputs,
                                           const convae_dataset *targets, convae_dataset **paired)
 {

@@ -27,9 +27,10 @@ static uint64_t count_connections(const struct layer *layer)
     return 2 * (uint64_t)shape_values(layer->output);
 }
 
-static void initialise(const struct layer *layer, float gain, struct random *random, float *flat)
+static void initialise(const struct layer *layer, struct spread spread, struct random *random,
+                       float *flat)
 {
-    (void)gain;
+    (void)spread;
     (void)random;
     array_fill(layer->arrays[ARRAY_WEIGHT], 1, flat);
     array_fill(layer->arrays[ARRAY_RUNNING_VARIANCE], 1, flat);

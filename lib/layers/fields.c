@@ -28,6 +28,7 @@ const struct field layer_fields[FIELD_COUNT] = {
     [FIELD_EXTRA] = {"extra", "", TYPE_PAIR, PLACE(extra), 0, SIDE_LIMIT},
     [FIELD_BIAS] = {"bias", "no", TYPE_NEGATED_FLAG, PLACE(no_bias), 0, 0},
     [FIELD_TABLE] = {"table", "", TYPE_TABLE, POINTER_PLACE(table), 0, 0},
+    [FIELD_TRAINED] = {"trained", "yes", TYPE_FLAG, PLACE(trained), 0, 0},
     [FIELD_NAME] = {"name", "", TYPE_NAME, POINTER_PLACE(name), 0, 0},
 };
 
@@ -134,6 +135,7 @@ convae_status options_complete(const struct layer_kind **kind, unsigned given,
     }
     options_fill_defaults(chosen, given, options);
     options->no_bias = options->no_bias != 0;
+    options->trained = options->trained != 0;
     *kind = chosen;
     return chosen->check ? chosen->check(options) : CONVAE_OK;
 }

@@ -21,6 +21,7 @@ enum field_id {
     FIELD_EXTRA,
     FIELD_BIAS,
     FIELD_TABLE,
+    FIELD_TRAINED,
     FIELD_NAME,
     FIELD_COUNT,
 };
@@ -33,6 +34,7 @@ enum field_type {
     TYPE_PAIR,
     TYPE_SHAPE,
     TYPE_NUMBER,
+    TYPE_FLAG,
     TYPE_NEGATED_FLAG,
     TYPE_NAME,
     TYPE_TABLE,

@@ -80,7 +80,13 @@ static double fan_in(const struct layer *layer, size_t map)
 }
 
 /* Uniform weights of variance gain / fan-in keep the outputs as large as the inputs. */
-void filters_initialise(const struct layer *layer, float gain, struct random *random, float *flat)
+static float first_bound(struct spread spread, double inputs)
+{
+    return (float)(spread.as_lecun ? LECUN_BOUND / inputs : sqrt(3 * spread.gain / inputs));
+}
+
+void filters_initialise(const struct layer *layer, struct spread spread, struct random *random,
+                        float *flat)
 {
     if (layer->options.source)
         return;
@@ -90,7 +96,7 @@ void filters_initialise(const struct layer *layer, float gain, struct random *ra
         const size_t maps = size_min(LINE_FLOATS, weight->order.units - first);
         float bounds[LINE_FLOATS];
         for (size_t map = 0; map < maps; map++)
-            bounds[map] = (float)sqrt(3 * gain / fan_in(layer, first + map));
+            bounds[map] = first_bound(spread, fan_in(layer, first + map));
         for (size_t tap = 0; tap < taps; tap++) {
             const size_t row = tap * weight->order.value_stride + first;
             for (size_t map = 0; map < maps; map++) {

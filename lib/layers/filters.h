@@ -24,6 +24,7 @@ convae_status filters_check_groups(const struct layer *layer);
 convae_status filters_tie(struct layer *layer, const struct layer *source);
 
 uint64_t filters_count_connections(const struct layer *layer);
-void filters_initialise(const struct layer *layer, float gain, struct random *random, float *flat);
+void filters_initialise(const struct layer *layer, struct spread spread, struct random *random,
+                        float *flat);
 
 #endif

@@ -79,6 +79,14 @@ struct layer_survey {
     void (*conclude)(const struct layer_call *call);
 };
 
+/* How large a layer's first weights are. */
+struct spread {
+    float gain;    /* A linear layer's weights have a variance of gain / fan-in... */
+    bool as_lecun; /* ...or lie within LECUN_BOUND / fan-in, as subsample's then do too. */
+};
+
+#define LECUN_BOUND 2.4F
+
 struct layer_kind {
     const char *word;
     enum layer_role role;
@@ -100,8 +108,9 @@ struct layer_kind {
     uint64_t (*count_connections)(const struct layer *layer);
     /* Allocates `mask` or `ones`. */
     convae_status (*prepare)(struct layer *layer, const convae_context *context);
-    /* Writes first values into the zeroed flat array. Linear layers scale variance by `gain`. */
-    void (*initialise)(const struct layer *layer, float gain, struct random *random, float *flat);
+    /* Writes first values into the zeroed flat array. */
+    void (*initialise)(const struct layer *layer, struct spread spread, struct random *random,
+                       float *flat);
 
     void (*forward)(const struct layer_call *call);
     void (*backward)(const struct layer_call *call);

@@ -82,10 +82,11 @@ static convae_status parse_number(const convae_context *context, struct scanner 
     return CONVAE_OK;
 }
 
-static convae_status parse_negated_flag(struct scanner *scanner, uint32_t *negated)
+static convae_status parse_flag(struct scanner *scanner, bool negated, uint32_t *flag)
 {
-    *negated = scanner_accept(scanner, "no") || scanner_accept(scanner, "false");
-    if (*negated || scanner_accept(scanner, "yes") || scanner_accept(scanner, "true"))
+    const bool yes = scanner_accept(scanner, "yes") || scanner_accept(scanner, "true");
+    *flag = yes != negated;
+    if (yes || scanner_accept(scanner, "no") || scanner_accept(scanner, "false"))
         return CONVAE_OK;
     return scanner_expected(scanner, "yes or no");
 }
@@ -114,8 +115,9 @@ static convae_status parse_value(struct draft *draft, struct scanner *scanner, e
         return shape_parse(scanner, value);
     case TYPE_NUMBER:
         return parse_number(draft->context, scanner, value);
+    case TYPE_FLAG:
     case TYPE_NEGATED_FLAG:
-        return parse_negated_flag(scanner, value);
+        return parse_flag(scanner, layer_fields[id].type == TYPE_NEGATED_FLAG, value);
     case TYPE_NAME:
         return parse_name(draft->context, scanner, value);
     default:

@@ -37,8 +37,9 @@ static void print_value(const convae_layer_options *options, enum field_id id, s
     case TYPE_NUMBER:
         text_append_float(text, options->amount);
         break;
+    case TYPE_FLAG:
     case TYPE_NEGATED_FLAG:
-        text_append(text, "no");
+        text_append(text, "%s", layer_fields[id].placeholder);
         break;
     case TYPE_NAME:
         text_append(text, "%s", *(const char *const *)value);

@@ -1,4 +1,4 @@
-/* rbf: the squared distance from the input to each class's fixed code. */
+/* rbf: the squared distance from the input to each class's code. */
 #include "kernels/scores.h"
 #include "layers/kinds.h"
 #include "ops/elementwise.h"
@@ -39,7 +39,8 @@ static void declare(const struct layer *layer, struct array arrays[ARRAY_SLOTS])
         .unit_stride = shape_values(layer->input),
         .value_stride = 1,
     };
-    arrays[ARRAY_WEIGHT] = array_as_matrix((struct array){.order = order});
+    arrays[ARRAY_WEIGHT] =
+        array_as_matrix((struct array){.trainable = layer->options.trained, .order = order});
 }
 
 static uint64_t count_connections(const struct layer *layer)
@@ -70,9 +71,10 @@ static void draw_signs(size_t classes, size_t length, struct random *random, flo
     }
 }
 
-static void initialise(const struct layer *layer, float gain, struct random *random, float *flat)
+static void initialise(const struct layer *layer, struct spread spread, struct random *random,
+                       float *flat)
 {
-    (void)gain;
+    (void)spread;
     const struct array *codes = layer->arrays[ARRAY_WEIGHT];
     const size_t length = shape_values(layer->input);
     if (layer->options.units == DIGITS && length == (size_t)DIGIT_ROWS * DIGIT_COLUMNS)
@@ -109,6 +111,23 @@ static void backward_samples(const void *state, struct range samples, float *scr
                                                         call->dx + i * codes.length);
 }
 
+/* Each class has its code to itself, so no two workers add to the same gradient. */
+static void backward_classes(const void *state, struct range classes, float *scratch)
+{
+    (void)scratch;
+    const struct layer_call *call = state;
+    const struct codes codes = codes_of(call);
+    for (size_t number = classes.first; number < classes.end; number++) {
+        const float *restrict code = codes.values + number * codes.length;
+        float *restrict gradient = call->gradients[ARRAY_WEIGHT] + number * codes.length;
+        for (size_t sample = 0; sample < call->samples; sample++) {
+            const float slope = 2 * call->dy[sample * codes.classes + number];
+            for (size_t i = 0; i < codes.length; i++)
+                gradient[i] += slope * (code[i] - call->x[sample * codes.length + i]);
+        }
+    }
+}
+
 static double cycles(const struct layer_call *call)
 {
     return (double)call_inputs(call) * call->layer->options.units * STREAM_CYCLES;
@@ -123,6 +142,8 @@ static void backward(const struct layer_call *call)
 {
     if (call->dx)
         team_run(call->team, call->samples, cycles(call), backward_samples, call);
+    if (call->gradients[ARRAY_WEIGHT])
+        team_run(call->team, call->layer->options.units, cycles(call), backward_classes, call);
 }
 
 const struct layer_kind rbf_kind = {
@@ -130,6 +151,7 @@ const struct layer_kind rbf_kind = {
     .role = ROLE_RBF,
     .traits = BACKWARD_READS_X,
     .required = FIELD(UNITS),
+    .optional = FIELD(TRAINED),
     .connect = connect,
     .declare = declare,
     .count_connections = count_connections,

@@ -89,10 +89,28 @@ static float confidence_in(const convae_network *network, const float *outputs, 
     return 1 / total;
 }
 
+float network_gap(const convae_network *network, int layer, const float *outputs, int32_t best)
+{
+    const size_t classes = network_classes(network);
+    const bool are_logits = layer + 1 < (int)network->layer_count;
+    float gap = INFINITY;
+    float total = 0;
+    for (size_t index = 0; index < classes; index++) {
+        const float behind = fabsf(outputs[index] - outputs[best]);
+        if (index != (size_t)best && !(behind >= gap))
+            gap = behind;
+        if (are_logits)
+            total += expf(-behind);
+    }
+    if (are_logits)
+        gap = -expm1f(-gap) / total;
+    /* Outputs that overflowed deserve no trust. */
+    return isnan(gap) ? 0 : gap;
+}
+
 struct verdicts {
     const convae_network *network;
-    int32_t *classes;
-    float *confidences;
+    struct answers answers;
 };
 
 /* NOLINTBEGIN(readability-non-const-parameter): the signature is the hook's. */
@@ -101,26 +119,28 @@ static void store_verdicts(void *state, const struct slice *slice, const float *
 {
     (void)targets;
     (void)gradients;
-    const struct verdicts *verdicts = state;
+    const convae_network *network = ((const struct verdicts *)state)->network;
+    const struct answers answers = ((const struct verdicts *)state)->answers;
     for (size_t sample = slice->first; sample < slice->first + slice->count; sample++) {
-        const int32_t best = network_best_class(verdicts->network, outputs);
-        verdicts->classes[sample] = best;
-        if (verdicts->confidences)
-            verdicts->confidences[sample] = confidence_in(verdicts->network, outputs, best);
-        outputs += network_classes(verdicts->network);
+        const int32_t best = network_best_class(network, outputs);
+        answers.classes[sample] = best;
+        if (answers.confidences)
+            answers.confidences[sample] = confidence_in(network, outputs, best);
+        if (answers.gaps)
+            answers.gaps[sample] =
+                network_gap(network, (int)network->layer_count - 1, outputs, best);
+        outputs += network_classes(network);
     }
 }
 /* NOLINTEND(readability-non-const-parameter) */
 
 convae_status network_classify(const convae_network *network, const struct sample_source *source,
-                               int32_t *classes, float *confidences)
+                               struct answers answers)
 {
     if (network_classes(network) == 0)
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "the network is no classifier: it must end in a softmax or an rbf of a vector");
-    struct verdicts verdicts = {.network = network};
-    verdicts.classes = classes;
-    verdicts.confidences = confidences;
+    struct verdicts verdicts = {network, answers};
     const struct plan_request request = request_for(source, (int)network->layer_count - 1);
     return network_run(
         network, &request,
@@ -149,5 +169,5 @@ convae_status convae_network_classify(const convae_network *network, const conva
     struct tensor_loader loader = {network, inputs->values};
     return network_classify(network,
                             &(struct sample_source){inputs->samples, tensor_load, &loader, 0},
-                            classes, confidences);
+                            (struct answers){classes, confidences, NULL});
 }

@@ -19,13 +19,23 @@ struct sample_source {
     size_t scratch;
 };
 
+/* Where a classifier's answers go. Confidences and gaps may be NULL. */
+struct answers {
+    int32_t *classes;
+    float *confidences, *gaps;
+};
+
 /* The work of convae_network_predict and convae_network_classify. */
 convae_status network_predict(const convae_network *network, const struct sample_source *source,
                               const char *layer, convae_tensor *outputs);
 convae_status network_classify(const convae_network *network, const struct sample_source *source,
-                               int32_t *classes, float *confidences);
+                               struct answers answers);
 
 /* The class that one sample's outputs, or its logits, speak for. */
 int32_t network_best_class(const convae_network *network, const float *outputs);
+
+/* How far a classifier's best output is from its second best, given `layer`'s: the last, or the
+ * logits. */
+float network_gap(const convae_network *network, int layer, const float *outputs, int32_t best);
 
 #endif

@@ -20,13 +20,27 @@ static float gain_after(const convae_network *network, size_t index)
     return 1;
 }
 
+/* LeCun et al.'s tiny weights suit their scaled tanh and their loss, but would starve other
+ * networks. */
+static bool is_like_lenet5(const convae_network *network)
+{
+    for (size_t i = 0; i < network->layer_count; i++) {
+        const struct layer *layer = &network->layers[i];
+        if (layer->kind->role == ROLE_ACTIVATION && layer->activation.function != ACTIVATION_STANH)
+            return false;
+    }
+    return network->layers[network->layer_count - 1].kind->role == ROLE_RBF;
+}
+
 void network_initialise(convae_network *network, uint64_t seed)
 {
+    const bool as_lecun = is_like_lenet5(network);
     for (size_t i = 0; i < network->layer_count; i++) {
         const struct layer *layer = &network->layers[i];
         struct random random = {random_derive(seed, i)};
         if (layer->kind->initialise)
-            layer->kind->initialise(layer, gain_after(network, i), &random, network->values);
+            layer->kind->initialise(layer, (struct spread){gain_after(network, i), as_lecun},
+                                    &random, network->values);
     }
 }
 

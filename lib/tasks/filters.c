@@ -6,14 +6,14 @@
 
 #include <convae/picture.h>
 #include <math.h>
-#include <string.h>
 
 enum {
     TILE_SIDE = 84,    /* What a filter is enlarged towards. */
     SHEET_SIDE = 1200, /* What a sheet of many is kept towards. */
     TILE_LIMIT = 1 << 14,
     PIXEL_LIMIT = 1 << 24, /* In all tiles, before enlarging. */
-    BACKGROUND = 255,
+    CODE_ROWS = 12,        /* LeNet-5's codes are bitmaps. */
+    CODE_COLUMNS = 7,
 };
 
 /* Weights in a file's order. A tile is a whole filter in colour, or one of its channels in grey. */
@@ -34,6 +34,8 @@ static struct filters cut_into_tiles(const struct layer *layer, bool in_colour)
     convae_shape filter = {dimensions[1], dimensions[2], dimensions[3]};
     if (layer->arrays[ARRAY_WEIGHT]->rank == 2)
         filter = layer->input;
+    if (layer->kind->role == ROLE_RBF && shape_values(filter) == (size_t)CODE_ROWS * CODE_COLUMNS)
+        filter = (convae_shape){1, CODE_ROWS, CODE_COLUMNS};
     /* The weights of a vector make one strip, not a tile each. */
     if (shape_pixels(filter) == 1 && !(in_colour && filter.channels == 3))
         filter = (convae_shape){1, 1, filter.channels};
@@ -83,75 +85,50 @@ static struct grid lay_out(const struct filters *filters)
     return grid;
 }
 
-static float largest_magnitude(const float *values, size_t count)
-{
-    float largest = 0;
-    for (size_t i = 0; i < count; i++)
-        largest = fmaxf(largest, fabsf(values[i]));
-    return largest;
-}
-
-static uint8_t shade(float weight, float largest)
-{
-    const float share = weight / largest;
-    return (uint8_t)(isfinite(share) ? lroundf(127.5F + 127.5F * share) : 128);
-}
-
-static void draw_tile(const struct picture *sheet, const struct filters *filters, struct grid grid,
-                      size_t index, float largest)
-{
-    const convae_shape tile = filters->tile;
-    const float *weights = filters->weights + index * shape_values(tile);
-    const size_t top = grid.gap + index / grid.across * (tile.rows * grid.zoom + grid.gap);
-    const size_t left = grid.gap + index % grid.across * (tile.columns * grid.zoom + grid.gap);
-    for (size_t y = 0; y < tile.rows * grid.zoom; y++) {
-        uint8_t *pixel = sheet->pixels + ((top + y) * sheet->shape.columns + left) * tile.channels;
-        for (size_t x = 0; x < tile.columns * grid.zoom; x++) {
-            const float *weight = weights + y / grid.zoom * tile.columns + x / grid.zoom;
-            for (size_t colour = 0; colour < tile.channels; colour++)
-                *pixel++ = shade(weight[colour * shape_pixels(tile)], largest);
-        }
-    }
-}
-
 static convae_status draw_sheet(const convae_context *context, const struct filters *filters,
                                 const char *path)
 {
-    const convae_shape tile = filters->tile;
     const struct grid grid = lay_out(filters);
-    struct picture sheet = {
-        .shape = {tile.channels,
-                  (uint32_t)(grid.gap + grid.down * (tile.rows * grid.zoom + grid.gap)),
-                  (uint32_t)(grid.gap + grid.across * (tile.columns * grid.zoom + grid.gap))}};
-    sheet.pixels = memory_new_raw(context, shape_values(sheet.shape), 1);
-    if (!sheet.pixels)
-        return CONVAE_ERROR_MEMORY;
-    memset(sheet.pixels, BACKGROUND, shape_values(sheet.shape));
-    const size_t values = filters->tiles_each * shape_values(tile);
-    for (size_t filter = 0; filter < filters->count; filter++) {
-        const float largest = largest_magnitude(filters->weights + filter * values, values);
-        for (size_t i = 0; i < filters->tiles_each; i++)
-            draw_tile(&sheet, filters, grid, filter * filters->tiles_each + i, largest);
+    const size_t height = filters->tile.rows * grid.zoom + grid.gap;
+    const size_t width = filters->tile.columns * grid.zoom + grid.gap;
+    struct picture sheet;
+    TRY(picture_init(&sheet, context, filters->tile.channels, grid.gap + grid.down * height,
+                     grid.gap + grid.across * width));
+    const size_t values = filters->tiles_each * shape_values(filters->tile);
+    for (size_t filter = 0, index = 0; filter < filters->count; filter++) {
+        const float *weights = filters->weights + filter * values;
+        struct tile tile = tile_about_zero(weights, filters->tile, weights, values);
+        for (size_t i = 0; i < filters->tiles_each; i++, index++) {
+            const struct place corner = {grid.gap + index / grid.across * height,
+                                         grid.gap + index % grid.across * width};
+            picture_put_tile(&sheet, corner, grid.zoom, &tile);
+            tile.values += shape_values(tile.shape);
+        }
     }
-    const convae_status status = picture_save(context, &sheet, path);
-    memory_free(context, sheet.pixels);
-    return status;
+    return picture_finish(context, &sheet, path);
+}
+
+static bool has_filters(const struct layer *layer)
+{
+    return layer->kind->role == ROLE_LINEAR || layer->kind->role == ROLE_RBF;
 }
 
 static convae_status find_filters(const convae_network *network, const char *name, int *layer)
 {
     if (name) {
         TRY(network_find_layer(network, name, layer));
-        if (*layer == LAYER_INPUT || network->layers[*layer].kind->role != ROLE_LINEAR)
+        if (*layer == LAYER_INPUT || !has_filters(&network->layers[*layer]))
             return FAIL(CONVAE_ERROR_ARGUMENT,
-                        "layer %s has no filters: only conv, deconv and dense layers do", name);
+                        "layer %s has no filters: only conv, deconv, dense and rbf layers do",
+                        name);
         return CONVAE_OK;
     }
     for (*layer = 0; *layer < (int)network->layer_count; ++*layer) {
-        if (network->layers[*layer].kind->role == ROLE_LINEAR)
+        if (has_filters(&network->layers[*layer]))
             return CONVAE_OK;
     }
-    return FAIL(CONVAE_ERROR_ARGUMENT, "the network has no conv, deconv or dense layer to draw");
+    return FAIL(CONVAE_ERROR_ARGUMENT,
+                "the network has no conv, deconv, dense or rbf layer to draw");
 }
 
 convae_status convae_network_draw_filters(const convae_network *network, const char *layer,

@@ -57,11 +57,12 @@ static size_t unreached(struct axis axis, size_t length)
     return (length + 2 * axis.pad - axis_span(axis)) % axis.stride;
 }
 
-static void describe_untied(struct text *text, const struct layer *layer)
+void describe_untied(struct text *text, const struct layer *layer)
 {
     if (layer->flat) {
-        text_append(text, "dense %zu\nreshape " SHAPE_FORMAT "\n", shape_values(layer->input),
-                    SHAPE_FIELDS(layer->input));
+        text_append(text, "dense %zu\n", shape_values(layer->input));
+        if (!layer->flat_input)
+            text_append(text, "reshape " SHAPE_FORMAT "\n", SHAPE_FIELDS(layer->input));
         return;
     }
     const struct axis down = layer->convolution.window.down;
@@ -80,8 +81,7 @@ static void describe_decoder(struct text *text, const struct autoencoder *autoen
     const struct layer *layers = autoencoder->source->layers;
     const int first = autoencoder->stage->first;
     for (int layer = autoencoder->stage->last; layer > first; layer--) {
-        const enum layer_role role = layers[layer].kind->role;
-        if (role == ROLE_MAXPOOL || role == ROLE_AVERAGE)
+        if (layer_pools(&layers[layer]))
             text_append(text, "unpool of=l%d\n", layer);
     }
     if (untied)

@@ -30,6 +30,9 @@ void autoencoder_give_back(const struct autoencoder *autoencoder);
 /* Appends a layer's line, with names made from positions so that it can stand in another place. */
 void describe_by_position(struct text *text, const convae_network *network, int layer);
 
+/* Appends the lines of a transpose of a conv or dense layer, with weights of its own. */
+void describe_untied(struct text *text, const struct layer *layer);
+
 /* Copies the arrays of a layer to one just like it. */
 void copy_layer_arrays(const convae_network *from, int from_layer, convae_network *to,
                        int to_layer);

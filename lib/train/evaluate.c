@@ -4,8 +4,6 @@
 #include "core/memory.h"
 #include "core/sized.h"
 #include "net/predict.h"
-#include "train/loss.h"
-
 #include <math.h>
 
 static double error_percent(const struct judge *judge)
@@ -14,31 +12,36 @@ static double error_percent(const struct judge *judge)
         return NAN;
     size_t wrong = 0;
     for (size_t place = 0; place < judge->samples; place++)
-        wrong += judge->verdicts[place].wrong;
+        wrong += judge->verdicts[place].answer != feed_label(judge->feed, place);
     return 100 * (double)wrong / (double)judge->samples;
+}
+
+convae_status evaluate_each(const struct objective *objective, const convae_dataset *data,
+                            struct verdict *verdicts, convae_evaluation *evaluation)
+{
+    struct feed feed;
+    TRY(feed_init(&feed, data, objective->network));
+    struct judge judge = {objective, dataset_info(data).samples, verdicts, .feed = &feed};
+    const struct plan_request request = loss_request(&judge, PLAN_PREDICT);
+    const struct plan_hooks hooks = {feed_load, &feed, loss_judge, &judge};
+    TRY(network_run(objective->network, &request, &hooks));
+    *evaluation = (convae_evaluation){.size = sizeof *evaluation,
+                                      .samples = judge.samples,
+                                      .loss = loss_mean(&judge),
+                                      .error_percent = error_percent(&judge)};
+    return CONVAE_OK;
 }
 
 convae_status evaluate(const struct objective *objective, const convae_dataset *data,
                        convae_evaluation *evaluation)
 {
-    const convae_network *network = objective->network;
-    struct feed feed;
-    TRY(feed_init(&feed, data, network));
-    struct judge judge = {
-        .objective = objective, .samples = dataset_info(data).samples, .feed = &feed};
-    judge.verdicts = memory_new_raw(network->context, judge.samples, sizeof *judge.verdicts);
-    if (!judge.verdicts)
+    const convae_context *context = objective->network->context;
+    struct verdict *verdicts =
+        memory_new_raw(context, dataset_info(data).samples, sizeof *verdicts);
+    if (!verdicts)
         return CONVAE_ERROR_MEMORY;
-
-    const struct plan_request request = loss_request(&judge, PLAN_PREDICT);
-    const struct plan_hooks hooks = {feed_load, &feed, loss_judge, &judge};
-    const convae_status status = network_run(network, &request, &hooks);
-    if (status == CONVAE_OK)
-        *evaluation = (convae_evaluation){.size = sizeof *evaluation,
-                                          .samples = judge.samples,
-                                          .loss = loss_mean(&judge),
-                                          .error_percent = error_percent(&judge)};
-    memory_free(network->context, judge.verdicts);
+    const convae_status status = evaluate_each(objective, data, verdicts, evaluation);
+    memory_free(context, verdicts);
     return status;
 }
 

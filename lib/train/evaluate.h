@@ -2,10 +2,14 @@
 #ifndef CONVAE_TRAIN_EVALUATE_H
 #define CONVAE_TRAIN_EVALUATE_H
 
-#include "train/objective.h"
+#include "train/loss.h"
 
 /* Every sample must have the objective's truth. */
 convae_status evaluate(const struct objective *objective, const convae_dataset *data,
                        convae_evaluation *evaluation);
+
+/* The same, and keeps each sample's verdict. */
+convae_status evaluate_each(const struct objective *objective, const convae_dataset *data,
+                            struct verdict *verdicts, convae_evaluation *evaluation);
 
 #endif

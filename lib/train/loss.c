@@ -191,20 +191,23 @@ void loss_judge(void *state, const struct slice *slice, const float *outputs, co
             .scale = 1 / (float)judge->samples,
             .gradients = gradients ? gradients + i * count : NULL,
         };
-        bool wrong = false;
+        struct verdict verdict = {0};
         if (objective->truth == TRUTH_LABELS) {
             const int32_t label = label_at(judge, place);
             const float smoothing = gradients ? objective->smoothing : 0;
             values.targets = label_target(objective, label, smoothing, slice->scratch);
-            wrong = !gradients && objective->classes > 0 &&
-                    network_best_class(objective->network, values.outputs) != label;
+            if (!gradients && objective->classes > 0) {
+                verdict.answer = network_best_class(objective->network, values.outputs);
+                verdict.gap = network_gap(objective->network, objective->last_layer, values.outputs,
+                                          verdict.answer);
+            }
         } else if (objective->truth == TRUTH_INPUTS) {
             values.targets = input_target(objective, slice, targets + i * count);
         } else {
             values.targets = given_target(judge, slice, place);
         }
-        judge->verdicts[place] =
-            (struct verdict){compare(objective, slice->kernels, &values), wrong};
+        verdict.loss = compare(objective, slice->kernels, &values);
+        judge->verdicts[place] = verdict;
     }
 }
 

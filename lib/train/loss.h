@@ -8,7 +8,9 @@
 /* How one sample fared. Workers write these apart, and the caller sums them in order. */
 struct verdict {
     double loss;
-    bool wrong; /* A classifier missed the label. Training does not look. */
+    /* A classifier's answer, and how far it is ahead of the next. Training leaves both at 0. */
+    int32_t answer;
+    float gap;
 };
 
 /* The state of loss_judge. */

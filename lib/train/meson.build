@@ -6,6 +6,7 @@ lib_sources += files(
   'look.c',
   'loop.c',
   'loss.c',
+  'muon.c',
   'objective.c',
   'optimizer.c',
   'options.c',
@@ -13,6 +14,7 @@ lib_sources += files(
   'preprocessing.c',
   'pretrain.c',
   'recipe.c',
+  'report.c',
   'rescale.c',
   'schedule.c',
   'split.c',
@@ -20,4 +22,5 @@ lib_sources += files(
   'stage.c',
   'step.c',
   'trainer.c',
+  'unroll.c',
 )

@@ -6,8 +6,8 @@
 
 #include <float.h>
 #include <math.h>
-#define ADAMW_MOMENTUM 0.9
-#define ADAMW_WEIGHT_DECAY 0.05
+#define USUAL_MOMENTUM 0.9
+#define USUAL_WEIGHT_DECAY 0.05
 
 /* Far past any run. */
 #define LENGTH_LIMIT 1000000000000ULL
@@ -74,7 +74,7 @@ static convae_status check_distortions(const convae_train_options *options)
 convae_status options_read(convae_train_options *options, const convae_train_options *given)
 {
     TRY(sized_read(options, sizeof *options, given));
-    TRY(check_choice("optimizer", options->optimizer, CONVAE_OPTIMIZER_ADAMW));
+    TRY(check_choice("optimizer", options->optimizer, CONVAE_OPTIMIZER_MUON));
     TRY(check_choice("schedule", options->schedule, CONVAE_SCHEDULE_ONE_CYCLE));
     TRY(check_choice("augmentation", options->augment, CONVAE_AUGMENT_AFFINE));
     TRY(check_length(options));
@@ -88,9 +88,10 @@ convae_status options_read(convae_train_options *options, const convae_train_opt
         options->schedule = CONVAE_SCHEDULE_ONE_CYCLE;
     if (options->learning_rate == 0)
         options->learning_rate = NAN;
-    const bool adam = options->optimizer == CONVAE_OPTIMIZER_ADAMW;
-    TRY(read_amount("momentum", &options->momentum, 1, adam ? ADAMW_MOMENTUM : 0));
+    const bool modern =
+        options->optimizer == CONVAE_OPTIMIZER_ADAMW || options->optimizer == CONVAE_OPTIMIZER_MUON;
+    TRY(read_amount("momentum", &options->momentum, 1, modern ? USUAL_MOMENTUM : 0));
     TRY(read_amount("weight decay", &options->weight_decay, FLT_MAX,
-                    adam ? ADAMW_WEIGHT_DECAY : 0));
+                    modern ? USUAL_WEIGHT_DECAY : 0));
     return read_amount("the validation share", &options->validation, 1, NAN);
 }

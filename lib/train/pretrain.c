@@ -4,6 +4,7 @@
 #include "train/options.h"
 #include "train/preprocessing.h"
 #include "train/rescale.h"
+#include "train/unroll.h"
 
 /* Enough samples to measure a mean on. */
 enum {
@@ -25,12 +26,12 @@ static convae_status measure_loss(const struct run *run, double *loss)
     return CONVAE_OK;
 }
 
-static convae_status rescale(const struct course *course, const struct stage *stage)
+static convae_status rescale(const struct course *course, const struct stage *stage, float *factor)
 {
     convae_network *network = course->stack->network;
     convae_dataset *probe;
     TRY(select_evenly(network->context, course->data.training, PROBE_SAMPLES, &probe));
-    const convae_status status = rescale_stage(network, stage, probe);
+    const convae_status status = rescale_stage(network, stage, probe, factor);
     convae_dataset_free(probe);
     return status;
 }
@@ -57,8 +58,13 @@ static convae_status teach(struct lesson *lesson, const struct course *course, s
     stack->trained_stages = size_max(stack->trained_stages, index + 1);
     stage->loss_before = loss_before;
     TRY(measure_loss(&lesson->run, &stage->loss_after));
+    float factor = 1;
     if (!stack->options.keep_scale)
-        TRY(rescale(course, stage));
+        TRY(rescale(course, stage, &factor));
+    /* In training, binomial noise kept the code as much smaller as it had made the input. */
+if (stack->options.noise != CONVAE_NOISE_NONE && stack->options.noise != CONVAE_NOISE_GAUSSIAN)
+factor /= 1 - stack->options.noise_amount;
+TRY(unroll_keep_decoder(&lesson->autoencoder, factor, stage));
     return status;
 }
 

@@ -40,6 +40,9 @@ static double sgd_rate(const convae_trainer *trainer, double batch_share)
 static double peak_rate(const convae_trainer *trainer, size_t batch)
 {
     const double batch_share = (double)size_min(batch, (size_t)2 * USUAL_BATCH) / USUAL_BATCH;
+    /* Muon's steps have one size, whatever the layer and the loss. */
+    if (trainer->options.optimizer == CONVAE_OPTIMIZER_MUON)
+        return 0.02 * sqrt(batch_share);
     return trainer->options.optimizer == CONVAE_OPTIMIZER_SGD ? sgd_rate(trainer, batch_share)
                                                               : adamw_rate(trainer, batch_share);
 }
@@ -148,6 +151,9 @@ bool recipe_distorts(const struct recipe *recipe)
 
 void recipe_log(const convae_trainer *trainer, const struct recipe *recipe)
 {
+    static const char *const optimizers[] = {[CONVAE_OPTIMIZER_SGD] = "sgd",
+                                             [CONVAE_OPTIMIZER_ADAMW] = "adamw",
+                                             [CONVAE_OPTIMIZER_MUON] = "muon"};
     static const char *const schedules[] = {[CONVAE_SCHEDULE_CONSTANT] = "constant",
                                             [CONVAE_SCHEDULE_ANNEALED] = "annealed",
                                             [CONVAE_SCHEDULE_ONE_CYCLE] = "one-cycle"};
@@ -157,6 +163,6 @@ void recipe_log(const convae_trainer *trainer, const struct recipe *recipe)
                 "%llu steps in batches of %zu from %zu samples, with %s: %s at rate %.3g, %s",
                 (unsigned long long)recipe->steps, recipe->batch, recipe->samples,
                 recipe_distorts(recipe) ? distortions : "no distortions",
-                trainer->options.optimizer == CONVAE_OPTIMIZER_SGD ? "sgd" : "adamw", recipe->rate,
+                optimizers[trainer->options.optimizer], recipe->rate,
                 schedules[trainer->options.schedule]);
 }

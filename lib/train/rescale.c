@@ -72,7 +72,7 @@ static bool wants_rescaling(const convae_network *network, const struct stage *s
 }
 
 convae_status rescale_stage(convae_network *network, const struct stage *stage,
-                            const convae_dataset *data)
+                            const convae_dataset *data, float *factor)
 {
     if (!wants_rescaling(network, stage))
         return CONVAE_OK;
@@ -81,11 +81,11 @@ convae_status rescale_stage(convae_network *network, const struct stage *stage,
     /* Constant data has no scale to go by. */
     if (!(variance > 1e-8 && isfinite(variance)))
         return CONVAE_OK;
-    const float factor = (float)(1 / sqrt(variance));
+    *factor = (float)(1 / sqrt(variance));
     for (size_t kind = ARRAY_WEIGHT; kind <= ARRAY_BIAS; kind++) {
         const struct array *array = network->layers[stage->first].arrays[kind];
         for (size_t i = 0; array && i < array->floats; i++)
-            network->values[array->offset + i] *= factor;
+            network->values[array->offset + i] *= *factor;
     }
     network->revision++;
     return CONVAE_OK;

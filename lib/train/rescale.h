@@ -8,9 +8,10 @@
 
 /*
  * Scales the stage's conv or dense layer so that its outputs on `data` have unit variance, unless
- * the layers that follow depend on its scale, or undo it anyway.
+ * the layers that follow depend on its scale, or undo it anyway. If it does scale, `factor` gets by
+ * how much.
  */
 convae_status rescale_stage(convae_network *network, const struct stage *stage,
-                            const convae_dataset *data);
+                            const convae_dataset *data, float *factor);
 
 #endif

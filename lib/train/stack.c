@@ -68,6 +68,8 @@ void convae_stack_free(convae_stack *stack)
         return;
     /* The network may hold the context's last reference. */
     convae_network *network = stack->network;
+    for (size_t i = 0; i < stack->stage_count; i++)
+        memory_free(network->context, stack->stages[i].decoder);
     memory_free(network->context, stack->stages);
     memory_free(network->context, stack);
     convae_network_free(network);
@@ -147,6 +149,7 @@ convae_status convae_stack_get_stage_info(const convae_stack *stack, size_t inde
         .code = network_shape(stack->network, stage->last),
         .loss_before = stage->loss_before,
         .loss_after = stage->loss_after,
+        .code_layer = layer_info(stack->network, stage->last).name,
     };
     return sized_write(info, &ours, sizeof ours);
 }

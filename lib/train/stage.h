@@ -7,6 +7,8 @@
 struct stage {
     int first, last; /* Its layers, both included. */
     double loss_before, loss_after;
+    /* NULL until trained: an untied decoder's weights, then its biases, each in a file's order. */
+    float *decoder;
 };
 
 /*
@@ -15,6 +17,11 @@ struct stage {
  */
 convae_status stages_find(const convae_network *network, const char *names, struct stage *stages,
                           size_t *count);
+
+static inline bool layer_pools(const struct layer *layer)
+{
+    return layer->kind->role == ROLE_MAXPOOL || layer->kind->role == ROLE_AVERAGE;
+}
 
 /* Strings in it live as long as the network. */
 convae_layer_info layer_info(const convae_network *network, int layer);

@@ -145,7 +145,7 @@ convae_status convae_trainer_update(convae_trainer *trainer)
     const double rate = current_rate(trainer, trainer->plans[0].request.samples);
     trainer_follow_freezing(trainer);
     const struct computation computation = computation_begin(trainer->network->context);
-    optimizer_update(&trainer->optimizer, &computation, trainer->gradients, rate);
+    trainer_update(trainer, &computation, rate);
     computation_end(&computation);
     return CONVAE_OK;
 }

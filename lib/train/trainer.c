@@ -30,6 +30,19 @@ static convae_status allocate_arrays(convae_trainer *trainer)
     return trainer->statistics ? CONVAE_OK : CONVAE_ERROR_MEMORY;
 }
 
+static convae_status start_optimizer(convae_trainer *trainer)
+{
+    convae_train_options options = trainer->options;
+    if (options.optimizer == CONVAE_OPTIMIZER_MUON) {
+        options.optimizer = CONVAE_OPTIMIZER_SGD;
+        options.momentum = 0;
+    }
+    TRY(optimizer_init(&trainer->optimizer, trainer->network, &options));
+    if (trainer->options.optimizer == CONVAE_OPTIMIZER_MUON)
+        TRY(muon_init(&trainer->muon, trainer->network, trainer->options.momentum));
+    return CONVAE_OK;
+}
+
 convae_status trainer_new(convae_network *network, const convae_train_options *options,
                           convae_trainer **trainer)
 {
@@ -45,7 +58,7 @@ convae_status trainer_new(convae_network *network, const convae_train_options *o
     made->options = *options;
     made->objective = objective;
     made->freeze_revision = network->freeze_revision;
-    convae_status status = optimizer_init(&made->optimizer, network, options);
+    convae_status status = start_optimizer(made);
     if (status == CONVAE_OK)
         status = allocate_arrays(made);
     if (status == CONVAE_OK)
@@ -82,6 +95,7 @@ void convae_trainer_free(convae_trainer *trainer)
     drop_plan(trainer, 0);
     drop_plan(trainer, 1);
     optimizer_release(&trainer->optimizer);
+    muon_release(&trainer->muon);
     memory_free(context, trainer->gradients);
     memory_free(context, trainer->statistics);
     memory_free(context, trainer);
@@ -184,12 +198,20 @@ void trainer_run_plan(convae_trainer *trainer, const struct computation *computa
         trainer->network->revision++;
 }
 
+void trainer_update(convae_trainer *trainer, const struct computation *computation, double rate)
+{
+    const float *steps = trainer->gradients;
+    if (trainer->options.optimizer == CONVAE_OPTIMIZER_MUON)
+        steps = muon_find_steps(&trainer->muon, computation, trainer->gradients);
+    optimizer_update(&trainer->optimizer, computation, steps, rate);
+}
+
 /* Returns the seconds that it took, if anyone wants to know. */
 static double update(convae_trainer *trainer, const struct computation *computation, double rate)
 {
     const bool timed = trainer->network->context->options.profile;
     const double start = timed ? clock_seconds() : 0;
-    optimizer_update(&trainer->optimizer, computation, trainer->gradients, rate);
+    trainer_update(trainer, computation, rate);
     return timed ? clock_seconds() - start : 0;
 }
 

@@ -3,6 +3,7 @@
 #define CONVAE_TRAIN_TRAINER_H
 
 #include "train/loss.h"
+#include "train/muon.h"
 #include "train/optimizer.h"
 
 struct kept_plan {
@@ -16,6 +17,7 @@ struct convae_trainer {
     convae_train_options options; /* As options_read gives them. */
     struct objective objective;
     struct optimizer optimizer;
+    struct muon muon; /* Zeroed under other optimisers. */
     uint64_t batches; /* Run so far. Each draws its own noise and distortions. */
 
     float *gradients;
@@ -58,6 +60,9 @@ uint64_t trainer_seed(const convae_trainer *trainer, enum seed_use use);
 /* Runs trainer->plans[0] on the next batch. */
 void trainer_run_plan(convae_trainer *trainer, const struct computation *computation,
                       const struct plan_hooks *hooks);
+
+/* Moves the weights by the trainer's gradients. */
+void trainer_update(convae_trainer *trainer, const struct computation *computation, double rate);
 
 struct batch {
     void (*load)(void *state, const struct slice *slice, float *inputs);

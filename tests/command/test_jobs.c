@@ -2,6 +2,7 @@
 #include "support/command.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -91,6 +92,75 @@ START_TEST(an_autoencoder_takes_more_images_or_targets)
 }
 END_TEST
 
+START_TEST(eval_and_predict_reject_alike)
+{
+    command_run("train classifier.net digits --steps 20 -o model", 0);
+    const json_t *result =
+        command_json("eval model digits --reject 0.1 --mistakes m.png --curve c.png");
+    const double percent = json_field(json_object_get(result, "rejection"), "rejected_percent");
+    ck_assert(percent > 0 && percent < 100);
+    double right = 0;
+    for (size_t i = 0; i < 10; i++)
+        right += json_number_value(
+            json_array_get(json_array_get(json_object_get(result, "confusion"), i), i));
+    ck_assert_double_eq_tol(100 - right / 5, json_field(result, "error_percent"), 1e-6);
+    assert_says("m.png", "PNG");
+    assert_says("c.png", "PNG");
+
+    command_run("predict model digits --reject 0.1", 0);
+    double rejected = 0;
+    for (const char *at = text_of("out"); (at = strstr(at, "(rejected)")); at++)
+        rejected++;
+    ck_assert_double_eq_tol(rejected / 5, percent, 1e-6);
+    command_run("eval model digits --mistakes model", 2);
+    command_run("train model digits -o new --curve new", 2);
+}
+END_TEST
+
+START_TEST(libsvm_files_hold_the_labels_and_the_values_of_npy_files)
+{
+    command_run("pretrain " BRIEFLY "-o stack", 0);
+    command_run("predict stack digits --split train --layer p -o codes.npy", 0);
+    command_run("predict stack digits --split train --layer p --format libsvm -o codes.txt", 0);
+    FILE *array = fopen("codes.npy", "rb"), *text = fopen("codes.txt", "r");
+    ck_assert_int_eq(fseek(array, 128, SEEK_SET), 0);
+    static char line[1 << 14];
+    for (long sample = 0; sample < 2000; sample++) {
+        float wanted[8 * 6 * 6], got[8 * 6 * 6] = {0};
+        ck_assert_uint_eq(fread(wanted, sizeof wanted, 1, array), 1);
+        char *at = fgets(line, sizeof line, text);
+        bool same = strtol(at, &at, 10) == sample % 10;
+        while (*at == ' ') {
+            const long index = strtol(at, &at, 10);
+            got[index - 1] = strtof(at + 1, &at);
+        }
+        for (size_t i = 0; i < COUNT_OF(got); i++)
+            same &= got[i] == wanted[i];
+        ck_assert_msg(same && *at == '\n', "line %ld differs", sample + 1);
+    }
+    ck_assert_int_eq(fgetc(text), EOF);
+    fclose(text);
+    fclose(array);
+}
+END_TEST
+
+START_TEST(an_unrolled_stack_is_fine_tuned_and_drawn)
+{
+    command_run("pretrain " BRIEFLY "--unroll --curve stages.png -o deep", 0);
+    assert_says("stages.png", "PNG");
+    const double before = json_field(command_json("eval deep digits"), "loss");
+    command_run("train deep digits --steps 30 --curve curve.png -o deep", 0);
+    assert_says("curve.png", "PNG");
+    ck_assert_double_lt(json_field(command_json("eval deep digits"), "loss"), before);
+    command_run("draw deep digits -o picture.png", 0);
+    assert_says("out", "reconstructions");
+    command_run("draw deep digits --layer p --samples 2 -o picture.png", 0);
+    assert_says("out", "maps");
+    command_run("eval deep digits --mistakes picture.png", 1);
+    assert_says("err", "need a classifier");
+}
+END_TEST
+
 START_TEST(labels_can_come_from_a_file)
 {
     shell("cp digits/train-images-idx3-ubyte x && cp digits/train-labels-idx1-ubyte y");
@@ -114,12 +184,14 @@ static const char *const variations[][2] = {
     {"train", "--seed 1"},
     {"train", "--batch 7"},
     {"train", "--optimizer SGD"},
+    {"train", "--optimizer muon"},
     {"train", "--lr 0.0123"},
     {"train", "--momentum 0"},
     {"train", "--weight-decay 0.5"},
     {"train", "--schedule constant"},
     {"train", "--augment shift"},
     {"train", "--validation 0.5"},
+    {"train", "--label-smoothing 0.1"},
     {"train", "--labelled 100"},
     {"pretrain", "--untied"},
     {"pretrain", "--keep-scale"},
@@ -137,6 +209,17 @@ START_TEST(each_option_reaches_the_training)
     snprintf(words, sizeof words, "%s " BRIEFLY "--augment none -o other %s", verb, option);
     command_run(words, 0);
     shell("! cmp -s model other");
+}
+END_TEST
+
+START_TEST(each_distortion_has_a_bound_of_its_own)
+{
+    command_run("train " BRIEFLY "--augment none -o none", 0);
+    shell("for bound in shift rotation scale squeeze shear; do "
+          "$CONVAE train " BRIEFLY "--$bound 0.3 -o $bound.model 2>err >out; done; "
+          "test $(cksum none *.model | cut -d' ' -f1 | sort -u | wc -l) = 6");
+    command_run("train " BRIEFLY "--augment none --shift 0.1 -o never", 1);
+    assert_says("err", "either augment");
 }
 END_TEST
 
@@ -189,9 +272,13 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, predict_makes_the_mistakes_that_eval_counts);
     tcase_add_test(tests, predict_writes_any_layer);
     tcase_add_test(tests, an_autoencoder_takes_more_images_or_targets);
+    tcase_add_test(tests, eval_and_predict_reject_alike);
+    tcase_add_test(tests, libsvm_files_hold_the_labels_and_the_values_of_npy_files);
+    tcase_add_test(tests, an_unrolled_stack_is_fine_tuned_and_drawn);
     tcase_add_test(tests, labels_can_come_from_a_file);
     tcase_add_test(tests, a_seed_gives_one_model_at_any_thread_count);
     tcase_add_loop_test(tests, each_option_reaches_the_training, 0, COUNT_OF(variations));
+    tcase_add_test(tests, each_distortion_has_a_bound_of_its_own);
     tcase_add_test(tests, validation_0_holds_nothing_out);
     tcase_add_test(tests, minutes_become_steps_that_repeat_the_run);
     tcase_add_loop_test(tests, an_interruption_leaves_the_old_model_whole, 0,

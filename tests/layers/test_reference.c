@@ -63,6 +63,7 @@ static const char *const networks[] = {
     "input 9; dense 10; softmax",
     "input 2x3x3; conv 4 3; softmax",
     BELOW("2x3x2", "3") "rbf 5",
+    BELOW("2x3x2", "3") "rbf 5 trained=yes",
 
     BELOW("2x7x9", "1") "batchnorm",
     BELOW("2x7x9", "3") "batchnorm; relu; maxpool 2",

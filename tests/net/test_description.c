@@ -45,7 +45,7 @@ static const char *const printed_as_written[] = {
     "input 6x5x5\nconv 16 1 table=lenet5\nconv 2 1 table=1000000000000001,0100000000000010\n",
     "input 3\nrelu name=a\ntanh name=A\nadd with=A name=features.0\n",
     "input 3\nconcat with=input name=\xC3\xA9\n",
-    "input 3\nrelu name=1\ntanh name=0\nadd with=1\nglobalavg\nbatchnorm\nrbf 2\n",
+    "input 3\nrelu name=1\ntanh name=0\nadd with=1\nglobalavg\nbatchnorm\nrbf 2 trained=yes\n",
 };
 
 START_TEST(every_option_survives_printing)

@@ -1,6 +1,7 @@
 /* A network's first weights. */
 #include "support/fixture.h"
 
+#include <convae/model.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,6 +34,34 @@ START_TEST(weights_suit_their_fan_in_and_activation)
     ck_assert_double_eq_tol(mean_square / spreads[_i].mean_square, 1, 0.05);
     ck_assert_double_lt(mean * mean, 16 * mean_square / (double)count);
     free(weights);
+    convae_network_free(network);
+}
+END_TEST
+
+START_TEST(lenet5_starts_within_its_papers_bounds)
+{
+    static const struct {
+        const char *name;
+        size_t count;
+        float fan_in;
+    } arrays[] = {{"c1.weight", 150, 25},
+                  {"c3.weight", 2400, 75},
+                  {"s4.weight", 16, 4},
+                  {"c5.weight", 48000, 400},
+                  {"f6.weight", 10080, 120}};
+    convae_network *network;
+    ASSERT_OK(convae_network_open(test_context, "lenet5", 1, &network));
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+        float *weights = array_of(network, arrays[i].name, arrays[i].count);
+        float lowest = 0;
+        float highest = 0;
+        for (size_t at = 0; at < arrays[i].count; at++) {
+            lowest = fminf(lowest, weights[at] * arrays[i].fan_in);
+            highest = fmaxf(highest, weights[at] * arrays[i].fan_in);
+        }
+        ck_assert(lowest >= -2.401F && lowest < -1.6F && highest > 1.6F && highest <= 2.401F);
+        free(weights);
+    }
     convae_network_free(network);
 }
 END_TEST
@@ -108,6 +137,7 @@ void add_tests(TCase *tests)
 {
     use_context(tests);
     tcase_add_loop_test(tests, weights_suit_their_fan_in_and_activation, 0, COUNT_OF(spreads));
+    tcase_add_test(tests, lenet5_starts_within_its_papers_bounds);
     tcase_add_test(tests, the_seed_decides_the_weights);
     tcase_add_loop_test(tests, ten_codes_of_84_values_are_drawn_digits, 0, 2);
     tcase_add_test(tests, other_codes_are_signs_and_all_differ);

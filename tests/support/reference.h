@@ -26,7 +26,7 @@ struct reference_layer {
     char kind[REFERENCE_WORD], name[REFERENCE_WORD];
     int units, groups, size[2], stride[2], pad[2], dilation[2], extra[2];
     double amount;
-    bool no_bias, frozen;
+    bool no_bias, trained, frozen;
     const char *table;                    /* "lenet5", or rows of digits. */
     const struct reference_layer *source; /* Of tied=, of= or with=. */
     struct extent in, out;

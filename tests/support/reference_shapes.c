@@ -50,6 +50,7 @@ static void read_option(const struct reference *reference, struct reference_laye
     if (strcmp(key, "table") == 0)
         layer->table = value;
     layer->no_bias |= strcmp(key, "bias") == 0 && strcmp(value, "no") == 0;
+    layer->trained |= strcmp(key, "trained") == 0 && strcmp(value, "yes") == 0;
     for (const struct reference_layer *other = reference->layers; other < layer; other++) {
         if (strstr("tied of with", key) && strcmp(other->name, value) == 0)
             layer->source = other;
@@ -176,7 +177,7 @@ static void allocate(struct reference_layer *layer, int samples)
     for (int i = 0; i < REFERENCE_ARRAYS; i++) {
         struct reference_array array = {
             .count = (size_t)counts[i],
-            .trainable = counts[i] > 0 && i < 2 && !reference_is(layer, "rbf"),
+            .trainable = counts[i] > 0 && i < 2 && (layer->trained || !reference_is(layer, "rbf")),
             .values = zeros(counts[i], sizeof(double)),
         };
         snprintf(array.name, sizeof array.name, "%s.%s", layer->name, suffixes[i]);

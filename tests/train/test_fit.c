@@ -74,6 +74,8 @@ START_TEST(default_rates_learn)
         {CLASSIFIER, OPTIONS(.epochs = 30, .optimizer = CONVAE_OPTIMIZER_SGD)},
         {CLASSIFIER, OPTIONS(.epochs = 10, .optimizer = CONVAE_OPTIMIZER_SGD, .batch = 1)},
         {TRUNK "stanh; maxpool 2; dense 20; stanh; rbf 3", OPTIONS(.epochs = 25)},
+        {TRUNK "stanh; maxpool 2; dense 20; stanh; dense 3; softmax",
+         OPTIONS(.epochs = 25, .optimizer = CONVAE_OPTIMIZER_MUON)},
     };
     const convae_network *network =
         fitted(runs[_i].description, make_labelled_bars(300, input), runs[_i].options);

@@ -138,6 +138,23 @@ START_TEST(losses_and_gradients_match)
 }
 END_TEST
 
+START_TEST(a_smoothed_label_trains_as_its_target_does)
+{
+    convae_network *network = make_network(TRUNK "dense 4; softmax");
+    const convae_tensor *inputs = make_tensor(SAMPLES, input);
+    const int32_t *labels = make_labels(SAMPLES, 4);
+    convae_tensor *truth = make_truth((convae_shape){4, 1, 1}, labels);
+    for (size_t i = 0; i < tensor_length(truth); i++)
+        convae_tensor_values(truth)[i] = convae_tensor_values(truth)[i] > 0 ? 0.85F : 0.05F;
+    convae_trainer *trainer = make_trainer(network, OPTIONS(.label_smoothing = 0.2));
+    ASSERT_OK(convae_trainer_compute_gradients(trainer, inputs, labels, NULL, NULL));
+    check_gradient(network, trainer, CONVAE_LOSS_CROSS_ENTROPY, inputs, truth);
+    ASSERT_FAILS(
+        convae_trainer_new(make_network(TRUNK "rbf 3"), OPTIONS(.label_smoothing = 0.2), &trainer),
+        CONVAE_ERROR_ARGUMENT, "needs the loss cross-entropy");
+}
+END_TEST
+
 START_TEST(huge_logits_give_a_finite_loss)
 {
     convae_network *network = make_network("input 1x1x1; dense 2 name=d; softmax");
@@ -189,6 +206,7 @@ void add_tests(TCase *tests)
 {
     workshop_attach(tests);
     tcase_add_loop_test(tests, losses_and_gradients_match, 0, COUNT_OF(cases));
+    tcase_add_test(tests, a_smoothed_label_trains_as_its_target_does);
     tcase_add_test(tests, huge_logits_give_a_finite_loss);
     tcase_add_test(tests, senseless_objectives_are_refused);
 }

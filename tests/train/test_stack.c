@@ -55,6 +55,59 @@ static const struct {
     {INPUT "conv 8 5 name=a; relu; maxpool 3 stride=2 pad=1", "a"},
 };
 
+/* The loss of reconstructing the data set's own samples, whatever shape the outputs have. */
+static double unrolled_loss(const convae_stack *stack, const convae_dataset *data, uint64_t steps)
+{
+    convae_network *unrolled;
+    ASSERT_OK(convae_stack_unroll(stack, &unrolled));
+    convae_network *network = make_copy(unrolled);
+    convae_network_free(unrolled);
+    if (steps > 0)
+        ASSERT_OK(convae_trainer_fit(make_trainer(network, OPTIONS(.steps = steps)), data));
+    return evaluation_of(network, data).loss;
+}
+
+START_TEST(one_stage_unrolls_into_its_own_autoencoder)
+{
+    static const char *const encoders[] = {INPUT "conv 6 4 stride=2 bias=no; relu; maxpool 2",
+                                           INPUT "conv 16 3; leaky 0.2; avgpool 2",
+                                           INPUT "dense 30; relu"};
+    const convae_dataset *data = make_dataset(make_bars(60, input), NULL);
+    convae_stack *stack =
+        make_stack(make_network(encoders[_i / 4]), STACK(.noise = CONVAE_NOISE_GAUSSIAN, .untied = _i & 1, .keep_scale = _i & 2));
+    ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.steps = 30, .validation = CONVAE_NONE)));
+    ck_assert_double_eq_tol(unrolled_loss(stack, data, 0) / stage_of(stack, 0).loss_after, 1, 1e-4);
+}
+END_TEST
+
+START_TEST(a_deep_stack_unrolls_and_gains_from_fine_tuning)
+{
+    static const char *const encoders[] = {
+        CLASSIFIER,
+        INPUT "dense 60; sigmoid; dropout 0.1; dense 30; sigmoid",
+        INPUT "conv 6 4; leaky 0.1; maxpool 2; reshape 180; dense 40; tanh",
+    };
+    const convae_dataset *data = make_dataset(make_bars(60, input), NULL);
+    convae_stack *stack =
+        make_stack(make_network(encoders[_i]), STACK(.stages = "all", .keep_scale = 1));
+    ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.steps = 600, .validation = CONVAE_NONE)));
+    /* The inputs have unit variance, so answering with their mean would lose 0.5. */
+    const double before = unrolled_loss(stack, data, 0);
+    ck_assert_double_lt(before, 0.3);
+    ck_assert_double_lt(unrolled_loss(stack, data, 400), 0.8 * before);
+}
+END_TEST
+
+START_TEST(a_stack_with_a_gap_is_not_unrolled)
+{
+    convae_network *unrolled = NULL;
+    ASSERT_FAILS(
+        convae_stack_unroll(make_stack(make_network(CLASSIFIER), STACK(.stages = "b")), &unrolled),
+        CONVAE_ERROR_ARGUMENT, "layer a (conv) is in none of its stages");
+    ck_assert_ptr_null(unrolled);
+}
+END_TEST
+
 START_TEST(every_stage_learns_to_reconstruct)
 {
     const convae_dataset *data = make_dataset(make_bars(120, input), NULL);
@@ -236,6 +289,9 @@ END_TEST
 void add_tests(TCase *tests)
 {
     workshop_attach(tests);
+    tcase_add_loop_test(tests, one_stage_unrolls_into_its_own_autoencoder, 0, 12);
+    tcase_add_loop_test(tests, a_deep_stack_unrolls_and_gains_from_fine_tuning, 0, 3);
+    tcase_add_test(tests, a_stack_with_a_gap_is_not_unrolled);
     tcase_add_loop_test(tests, every_stage_learns_to_reconstruct, 0, COUNT_OF(networks));
     tcase_add_test(tests, stages_are_chosen_by_default_or_by_name);
     tcase_add_test(tests, a_stage_is_the_auto_encoder_that_one_would_write);

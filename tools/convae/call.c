@@ -4,6 +4,7 @@
 #include "output.h"
 #include "steps.h"
 
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -84,7 +85,7 @@ static outcome add_unlabelled(struct call *call)
 outcome call_open_data(struct call *call, convae_split split)
 {
     const char *path = call->operands[1];
-    call->data_options.split = split;
+    call->data_options.split = call->split > 0 ? call->split - 1 : split;
     TRY(checked(convae_dataset_open(call->context, path, &call->data_options, &call->data)));
     if (call->labelled)
         TRY(pick_labelled(call));
@@ -100,21 +101,41 @@ static bool same_file(const char *path, const char *other)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-outcome call_check_output(const struct call *call, bool is_model)
+static outcome check_path(const struct call *call, const char *option, const char *path,
+                          bool is_model)
 {
-    if (!call->output)
-        return wrong_call(call, "-o must name the file to write");
     const char *inputs[] = {is_model ? NULL : call->operands[0], call->operands[1],
                             call->data_options.labels, call->data_options.targets,
                             call->unlabelled};
     for (size_t i = 0; i < COUNT(inputs); i++)
-        if (same_file(call->output, inputs[i]))
-            return wrong_call(call, "-o would overwrite the input %s", inputs[i]);
-    return checked(convae_path_check_writable(call->context, call->output));
+        if (same_file(path, inputs[i]))
+            return wrong_call(call, "%s would overwrite the input %s", option, inputs[i]);
+    return checked(convae_path_check_writable(call->context, path));
+}
+
+outcome call_check_output(const struct call *call, bool is_model)
+{
+    if (!call->output)
+        return wrong_call(call, "-o must name the file to write");
+    return check_path(call, "-o", call->output, is_model);
+}
+
+outcome call_check_pictures(const struct call *call)
+{
+    if (call->mistakes)
+        TRY(check_path(call, "--mistakes", call->mistakes, false));
+    if (!call->curve_path)
+        return SUCCESS;
+    const char *other = call->output ? call->output : call->mistakes;
+    if (other && (strcmp(call->curve_path, other) == 0 || same_file(call->curve_path, other)))
+        return wrong_call(call, "--curve would overwrite the output %s", other);
+    return check_path(call, "--curve", call->curve_path, false);
 }
 
 void call_close(struct call *call)
 {
+    convae_curve_free(call->curve);
+    convae_report_free(call->report);
     convae_stack_free(call->stack);
     convae_trainer_free(call->trainer);
     convae_dataset_free(call->data);

@@ -33,9 +33,11 @@ struct call {
     /* The command line. What it leaves out is zero, which the library takes as its default. */
     const char *operands[MOST_OPERANDS];
     const char *output, *layer, *unlabelled;
-    uint64_t labelled;
-    double seconds;
-    bool json, help, layers, untied, keep_scale;
+    const char *curve_path, *mistakes;
+    uint64_t labelled, samples;
+    uint32_t split, format; /* From 1, in the order of their words. */
+    double seconds, reject, reject_to;
+    bool json, help, layers, untied, keep_scale, unroll;
     convae_context_options context_options;
     convae_dataset_options data_options;
     convae_train_options train_options;
@@ -47,6 +49,8 @@ struct call {
     convae_dataset *data;
     convae_trainer *trainer;
     convae_stack *stack;
+    convae_report *report;
+    convae_curve *curve;
     convae_network_info network_info;
     convae_dataset_info data_info;
     struct steps *steps; /* What --layers has recorded. */
@@ -64,11 +68,15 @@ outcome call_open_context(struct call *call);
 outcome call_open_net(struct call *call);
 outcome call_open_model(struct call *call);
 
-/* Opens the second operand, under --labels, --targets, --labelled and --unlabelled. */
+/* Opens the second operand, under --split, --labels, --targets, --labelled and --unlabelled. */
 outcome call_open_data(struct call *call, convae_split split);
 
 /* Refuses an output that cannot be written or is an input. Only a model may replace its source. */
 outcome call_check_output(const struct call *call, bool is_model);
+
+/* The same for the pictures of --curve and --mistakes, which must also differ from all other
+ * outputs. */
+outcome call_check_pictures(const struct call *call);
 
 void call_close(struct call *call);
 

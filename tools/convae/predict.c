@@ -6,17 +6,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-static outcome print_class(const struct call *call, int32_t index, float confidence)
+/* By the words of --format. */
+enum {
+    FORMAT_LIBSVM = 2
+};
+
+static outcome print_class(const struct call *call, int32_t index, float confidence, float gap)
 {
     const char *name = convae_network_class_name(call->network, (size_t)index);
+    const bool rejected = gap < call->reject;
     if (call->json)
-        return print_json(json_pack("{so so}", "class",
+        return print_json(json_pack("{so so so so*}", "class",
                                     name ? json_string(name) : json_integer(index), "confidence",
-                                    number_json(confidence)));
+                                    number_json(confidence), "gap", number_json(gap), "rejected",
+                                    call->reject > 0 ? json_boolean(rejected) : NULL));
+    const char *verdict = rejected ? " (rejected)" : "";
     if (name)
-        print_line("%s", name);
+        print_line("%s%s", name, verdict);
     else
-        print_line("%" PRId32, index);
+        print_line("%" PRId32 "%s", index, verdict);
     return SUCCESS;
 }
 
@@ -29,14 +37,16 @@ static outcome print_classes(struct call *call)
     const size_t samples = call->data_info.samples;
     int32_t *classes = calloc(samples, sizeof *classes);
     float *confidences = calloc(samples, sizeof *confidences);
-    outcome result =
-        classes && confidences
-            ? checked(convae_dataset_classify(call->data, call->network, classes, confidences))
-            : failure("out of memory for the classes of %zu samples", samples);
+    float *gaps = calloc(samples, sizeof *gaps);
+    outcome result = classes && confidences && gaps
+                         ? checked(convae_dataset_classify_with_gaps(call->data, call->network,
+                                                                     classes, confidences, gaps))
+                         : failure("out of memory for the classes of %zu samples", samples);
     for (size_t i = 0; i < samples && result == SUCCESS && !ferror(stdout); i++)
-        result = print_class(call, classes[i], confidences[i]);
+        result = print_class(call, classes[i], confidences[i], gaps[i]);
     free(classes);
     free(confidences);
+    free(gaps);
     return result;
 }
 
@@ -67,7 +77,9 @@ static outcome write_outputs(struct call *call)
     TRY(checked(convae_tensor_new(call->context, samples, &layer.output, &outputs)));
     convae_status status = convae_dataset_predict(call->data, call->network, call->layer, outputs);
     if (status == CONVAE_OK)
-        status = convae_tensor_save(outputs, layer.flat != 0, call->output);
+        status = call->format == FORMAT_LIBSVM
+                     ? convae_tensor_save_libsvm(outputs, call->data, call->output)
+                     : convae_tensor_save(outputs, layer.flat != 0, call->output);
     convae_tensor_free(outputs);
     TRY(checked(status));
 
@@ -81,7 +93,9 @@ static outcome write_outputs(struct call *call)
 
 static outcome predict(struct call *call)
 {
-    if (call->output || call->layer)
+    if (call->output && call->reject > 0)
+        return wrong_call(call, "--reject marks printed classes, and has no use with -o");
+    if (call->output || call->layer || call->format)
         TRY(call_check_output(call, false));
     TRY(call_open_model(call));
     return call->output ? write_outputs(call) : print_classes(call);
@@ -94,7 +108,9 @@ const struct verb predict_verb = {
     .most_operands = 2,
     .usage = "MODEL DATA [-o OUT.npy]",
     .summary = "Print each sample's class, or write the last or a named layer's outputs",
-    .examples = "  convae predict model.safetensors digits.npy --json\n"
-                "  convae predict stack.safetensors mnist/ --layer s4 -o features.npy\n",
+    .examples =
+        "  convae predict model.safetensors digits.npy --json\n"
+        "  convae predict stack.safetensors mnist/ --layer s4 -o features.npy\n"
+        "  convae predict stack.safetensors mnist/ --layer s4 --format libsvm -o test.txt\n",
     .run = predict,
 };

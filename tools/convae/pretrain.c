@@ -5,9 +5,9 @@
 
 static json_t *stage_json(const convae_stage_info *stage)
 {
-    return json_pack("{ss so so so}", "layer", stage->layer, "code", shape_json(stage->code, false),
-                     "loss_before", number_json(stage->loss_before), "loss_after",
-                     number_json(stage->loss_after));
+    return json_pack("{ss ss so so so}", "layer", stage->layer, "code_layer", stage->code_layer,
+                     "code", shape_json(stage->code, false), "loss_before",
+                     number_json(stage->loss_before), "loss_after", number_json(stage->loss_after));
 }
 
 static outcome report_stages(const struct call *call, json_t *stages)
@@ -16,8 +16,8 @@ static outcome report_stages(const struct call *call, json_t *stages)
         convae_stage_info stage = {.size = sizeof stage};
         TRY(checked(convae_stack_get_stage_info(call->stack, i, &stage)));
         if (!call->json)
-            print_line("layer %s: reconstruction loss %.4g before, %.4g after", stage.layer,
-                       stage.loss_before, stage.loss_after);
+            print_line("layers %s to %s: reconstruction loss %.4g before, %.4g after", stage.layer,
+                       stage.code_layer, stage.loss_before, stage.loss_after);
         else if (json_array_append_new(stages, stage_json(&stage)) != 0)
             return print_json(NULL);
     }
@@ -29,21 +29,34 @@ static outcome report_stages(const struct call *call, json_t *stages)
     return SUCCESS;
 }
 
+static outcome unroll(struct call *call)
+{
+    convae_network *unrolled = NULL;
+    TRY(checked(convae_stack_unroll(call->stack, &unrolled)));
+    convae_network_free(call->network);
+    call->network = unrolled;
+    return SUCCESS;
+}
+
 static outcome pretrain(struct call *call)
 {
-    TRY(call_check_output(call, true));
+    TRY(training_check_outputs(call));
     TRY(call_open_net(call));
     call->stack_options.seed = call->train_options.seed;
     call->stack_options.untied = call->untied;
-    call->stack_options.keep_scale = call->keep_scale;
+    call->stack_options.keep_scale = call->keep_scale || call->unroll;
     TRY(checked(convae_stack_new(call->network, &call->stack_options, &call->stack)));
+    /* A stack that cannot be unrolled is refused before it is trained. */
+    if (call->unroll)
+        TRY(unroll(call));
     TRY(call_open_data(call, CONVAE_SPLIT_TRAIN));
 
-    struct progress progress;
-    const convae_train_options options = training_begin(call, &progress);
+    struct training training;
+    convae_train_options options;
+    TRY(training_begin(call, &training, &options));
     TRY(training_end(call, convae_stack_train(call->stack, call->data, &options)));
-    TRY(checked(convae_stack_initialise(call->stack, call->network)));
-    TRY(checked(convae_network_save(call->network, call->output)));
+    TRY(call->unroll ? unroll(call) : checked(convae_stack_initialise(call->stack, call->network)));
+    TRY(training_save(call));
 
     json_t *stages = json_array();
     const outcome result = report_stages(call, stages);
@@ -60,6 +73,7 @@ const struct verb pretrain_verb = {
     .summary = "Initialise NET from a stack of auto-encoders, trained without labels",
     .examples = "  convae pretrain lenet5 mnist/ -o stack.safetensors\n"
                 "  convae pretrain lenet5 mnist/ --stages c1,c3 --epochs 2 -o stack.safetensors\n"
-                "  convae pretrain my.net x.npy --corruption gaussian -o stack.safetensors\n",
+                "  convae pretrain my.net x.npy --corruption gaussian -o stack.safetensors\n"
+                "  convae pretrain lenet-relu mnist/ --unroll -o autoencoder.safetensors\n",
     .run = pretrain,
 };

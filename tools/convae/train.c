@@ -20,7 +20,7 @@ static outcome print_summary(const struct call *call, const convae_progress *las
 
 static outcome train(struct call *call)
 {
-    TRY(call_check_output(call, true));
+    TRY(training_check_outputs(call));
     TRY(call_open_net(call));
     if (call->unlabelled && call->network_info.classes)
         return wrong_call(call,
@@ -29,12 +29,13 @@ static outcome train(struct call *call)
                           call->operands[0]);
     TRY(call_open_data(call, CONVAE_SPLIT_TRAIN));
 
-    struct progress progress;
-    const convae_train_options options = training_begin(call, &progress);
+    struct training training;
+    convae_train_options options;
+    TRY(training_begin(call, &training, &options));
     TRY(checked(convae_trainer_new(call->network, &options, &call->trainer)));
     TRY(training_end(call, convae_trainer_fit(call->trainer, call->data)));
-    TRY(checked(convae_network_save(call->network, call->output)));
-    return print_summary(call, &progress.latest);
+    TRY(training_save(call));
+    return print_summary(call, &training.progress.latest);
 }
 
 const struct verb train_verb = {

@@ -17,25 +17,39 @@ static void note_interruption(int signal_number)
     interrupted = 1;
 }
 
-static int on_progress(void *progress, const convae_progress *now)
+static int on_progress(void *user, const convae_progress *now)
 {
-    progress_report(progress, now);
+    struct training *training = user;
+    progress_report(&training->progress, now);
+    /* A point that finds no memory is not worth the run. */
+    if (training->curve)
+        (void)convae_curve_add(training->curve, now);
     return interrupted;
 }
 
-convae_train_options training_begin(const struct call *call, struct progress *progress)
+outcome training_check_outputs(const struct call *call)
 {
+    TRY(call_check_output(call, true));
+    return call_check_pictures(call);
+}
+
+outcome training_begin(struct call *call, struct training *training, convae_train_options *options)
+{
+    if (call->curve_path)
+        TRY(checked(convae_curve_new(call->context, &call->curve)));
+    training->curve = call->curve;
+    progress_begin(&training->progress);
     const struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    progress_begin(progress);
 
-    convae_train_options options = call->train_options;
+    *options = call->train_options;
     const double minutes_spent = (clock_seconds() - call->started) / 60;
-    options.minutes = fmax(options.minutes - minutes_spent, LEAST_TRAINING_SHARE * options.minutes);
-    options.progress = on_progress;
-    options.user = progress;
-    return options;
+    options->minutes =
+        fmax(options->minutes - minutes_spent, LEAST_TRAINING_SHARE * options->minutes);
+    options->progress = on_progress;
+    options->user = training;
+    return SUCCESS;
 }
 
 outcome training_end(const struct call *call, convae_status status)
@@ -44,4 +58,10 @@ outcome training_end(const struct call *call, convae_status status)
     if (status == CONVAE_CANCELLED)
         return failure("interrupted; nothing was written to %s", call->output);
     return checked(status);
+}
+
+outcome training_save(const struct call *call)
+{
+    TRY(checked(convae_network_save(call->network, call->output)));
+    return call->curve ? checked(convae_curve_draw(call->curve, call->curve_path)) : SUCCESS;
 }
