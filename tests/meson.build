@@ -17,6 +17,7 @@ suites = [
   'net/network',
   'net/plan',
   'net/weights',
+  'train/curvature',
   'train/fit',
   'train/loss',
   'train/muon',

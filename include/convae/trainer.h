@@ -13,6 +13,7 @@ typedef enum convae_optimizer {
     CONVAE_OPTIMIZER_SGD = 1, /* Plain gradient descent, but for the options that are set. */
     CONVAE_OPTIMIZER_ADAMW = 2,
     CONVAE_OPTIMIZER_MUON = 3, /* Orthogonalised momentum: dearer steps, but fewer. */
+    CONVAE_OPTIMIZER_SDLM = 4, /* LeCun et al.'s stochastic diagonal Levenberg-Marquardt. */
 } convae_optimizer;
 
 typedef enum convae_loss {
@@ -30,6 +31,7 @@ typedef enum convae_schedule {
     CONVAE_SCHEDULE_CONSTANT = 1,
     CONVAE_SCHEDULE_ANNEALED = 2,
     CONVAE_SCHEDULE_ONE_CYCLE = 3,
+    CONVAE_SCHEDULE_STEPPED = 4, /* LeNet-5's five rates. */
 } convae_schedule;
 
 typedef enum convae_augment {
@@ -139,6 +141,19 @@ CONVAE_API convae_status convae_trainer_get_gradient(const convae_trainer *train
                                                      const char *name, float *values, size_t count);
 CONVAE_API convae_status convae_trainer_set_gradient(convae_trainer *trainer, const char *name,
                                                      const float *values, size_t count);
+
+/*
+ * Under CONVAE_OPTIMIZER_SDLM, estimates each weight's second derivative from these samples, for
+ * the steps that follow. A loop of your own must call it first, and again as the weights change;
+ * convae_trainer_fit does so before each epoch. Replaces the gradients with zeros.
+ */
+CONVAE_API convae_status convae_trainer_estimate_curvature(convae_trainer *trainer,
+                                                           const convae_tensor *inputs);
+
+/* Copies out the latest estimate for the named array, laid out as the array is. */
+CONVAE_API convae_status convae_trainer_get_curvature(const convae_trainer *trainer,
+                                                      const char *name, float *values,
+                                                      size_t count);
 
 /* Measures a network on a data set under a convae_loss. The caller sets `evaluation`'s size. */
 CONVAE_API convae_status convae_network_evaluate(const convae_network *network,

@@ -14,6 +14,8 @@ static void sgd(struct update_arrays arrays, struct update_rule rule, size_t fir
             direction += rule.momentum * load(arrays.means + at);
             store(arrays.means + at, direction);
         }
+        if (arrays.scales)
+            direction *= load(arrays.scales + at);
         store(arrays.weights + at, weight - rule.rate * direction);
     }
 }

@@ -8,8 +8,9 @@
 struct update_arrays {
     float *weights;
     const float *gradients;
-    float *means;   /* SGD's velocity or Adam's first moment. NULL for SGD without momentum. */
-    float *squares; /* Adam's second moment. */
+    float *means;        /* SGD's velocity or Adam's first moment. NULL for SGD without momentum. */
+    float *squares;      /* Adam's second moment. */
+    const float *scales; /* For SGD, a factor of each weight's rate, or NULL. */
 };
 
 struct update_rule {

@@ -28,6 +28,7 @@ static void backward(const struct layer_call *call)
         .optional = (optional_fields),                                                             \
         .connect = connect_##name,                                                                 \
         .forward = forward,                                                                        \
+        .curve = layer_backward_twice,                                                             \
         .backward = backward,                                                                      \
     }
 

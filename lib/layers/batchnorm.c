@@ -143,6 +143,26 @@ static void backward(const struct layer_call *call)
         normalisation_backward(call->team, &normalisation, call->x, call->dy, call->dx);
 }
 
+/* The batch's statistics count as constants, since each value has little say in them. */
+static void curve(const struct layer_call *call)
+{
+    const struct normalisation normalisation = normalisation_of(call);
+    const size_t channels = normalisation.channels;
+    for (size_t at = 0; at < call_inputs(call); at += channels) {
+        for (size_t c = 0; c < channels; c++) {
+            const float scaled =
+                call->dy[at + c] / (normalisation.variances[c] + BATCHNORM_EPSILON);
+            const float centred = call->x[at + c] - normalisation.means[c];
+            if (call->gradients[ARRAY_WEIGHT])
+                call->gradients[ARRAY_WEIGHT][c] += scaled * centred * centred;
+            if (call->gradients[ARRAY_BIAS])
+                call->gradients[ARRAY_BIAS][c] += call->dy[at + c];
+            if (call->dx)
+                call->dx[at + c] = scaled * normalisation.weights[c] * normalisation.weights[c];
+        }
+    }
+}
+
 const struct layer_kind batchnorm_kind = {
     .word = "batchnorm",
     .role = ROLE_BATCHNORM,
@@ -152,6 +172,7 @@ const struct layer_kind batchnorm_kind = {
     .initialise = initialise,
     .forward = forward,
     .backward = backward,
+    .curve = curve,
     .forward_survey = {survey_inputs, conclude_inputs},
     .backward_survey = {survey_gradients, conclude_gradients},
     .scratch_floats = scratch_floats,

@@ -55,3 +55,11 @@ convae_status layer_set_output(struct layer *layer, size_t channels, size_t rows
     layer->flat = false;
     return CONVAE_OK;
 }
+
+void layer_backward_twice(const struct layer_call *call)
+{
+    struct layer_call again = *call;
+    again.dy = call->dx;
+    call->layer->kind->backward(call);
+    call->layer->kind->backward(&again);
+}

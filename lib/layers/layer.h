@@ -115,6 +115,11 @@ struct layer_kind {
     void (*forward)(const struct layer_call *call);
     void (*backward)(const struct layer_call *call);
     struct layer_survey forward_survey, backward_survey;
+    /*
+     * As backward, on diagonal Gauss-Newton second derivatives: every slope is squared. NULL where
+     * backward serves, as slopes are 0 or 1, or the plan squares x and the weights for it.
+     */
+    void (*curve)(const struct layer_call *call);
 
     /* The floats of scratch that each of the team's workers needs. NULL for none. */
     size_t (*scratch_floats)(const struct layer *layer);
@@ -133,6 +138,9 @@ convae_status layer_connect(struct layer *layer, const struct layer *before,
 
 /* Sets the output's shape, or refuses one that is past the limit. */
 convae_status layer_set_output(struct layer *layer, size_t channels, size_t rows, size_t columns);
+
+/* The `curve` of a kind that works on each value alone. */
+void layer_backward_twice(const struct layer_call *call);
 
 /* The values, and the pixels, that a call reads as x. */
 static inline size_t call_inputs(const struct layer_call *call)

@@ -80,7 +80,8 @@ static convae_status check_rate(const convae_layer_options *options)
 #define NOISE .role = ROLE_NOISE, .traits = WORKS_IN_PLACE, .required = FIELD(AMOUNT)
 #define ERASING .check = check_rate, .forward = forward_erasing, .backward = backward_erasing
 
-const struct layer_kind dropout_kind = {.word = "dropout", NOISE, ERASING};
+const struct layer_kind dropout_kind = {
+    .word = "dropout", NOISE, ERASING, .curve = layer_backward_twice};
 
 const struct layer_kind binomial_noise_kind = {.word = "noise binomial", NOISE, ERASING};
 

@@ -60,6 +60,18 @@ static size_t window_area(const struct layer *layer)
     return layer->pooling.down.size * layer->pooling.across.size;
 }
 
+static void curve_sum(const struct layer_call *call)
+{
+    const size_t channels = call->layer->input.channels;
+    const float *weights = call->arrays[ARRAY_WEIGHT];
+    const float mean = 1 / (float)window_area(call->layer);
+    backward_sum(call);
+    for (size_t at = 0; call->dx && at < call_inputs(call); at += channels) {
+        for (size_t c = 0; c < channels; c++)
+            call->dx[at + c] *= weights ? weights[c] : mean;
+    }
+}
+
 static void declare_subsample(const struct layer *layer, struct array arrays[ARRAY_SLOTS])
 {
     arrays[ARRAY_WEIGHT] = arrays[ARRAY_BIAS] = array_per_channel(layer->input.channels);
@@ -82,7 +94,8 @@ static void initialise_subsample(const struct layer *layer, struct spread spread
 #define SLIDING_WINDOW                                                                             \
     .required = FIELD(WINDOW), .optional = FIELD(STRIDE) | FIELD(PAD), .check = check,             \
     .connect = connect
-#define SUMMED_WINDOW .role = ROLE_AVERAGE, .forward = forward_sum, .backward = backward_sum
+#define SUMMED_WINDOW                                                                              \
+    .role = ROLE_AVERAGE, .forward = forward_sum, .backward = backward_sum, .curve = curve_sum
 
 const struct layer_kind maxpool_kind = {
     .word = "maxpool",

@@ -146,6 +146,25 @@ static void backward(const struct layer_call *call)
         team_run(call->team, call->layer->options.units, cycles(call), backward_classes, call);
 }
 
+static void curve(const struct layer_call *call)
+{
+    const struct codes codes = codes_of(call);
+    float *of_codes = call->gradients[ARRAY_WEIGHT];
+    for (size_t at = 0; at < call_inputs(call); at++) {
+        const float *dy = call->dy + at / codes.length * codes.classes;
+        float sum = 0;
+        for (size_t number = 0, i = at % codes.length; number < codes.classes;
+             number++, i += codes.length) {
+            const float slope = 2 * (call->x[at] - codes.values[i]);
+            sum += dy[number] * slope * slope;
+            if (of_codes)
+                of_codes[i] += dy[number] * slope * slope;
+        }
+        if (call->dx)
+            call->dx[at] = sum;
+    }
+}
+
 const struct layer_kind rbf_kind = {
     .word = "rbf",
     .role = ROLE_RBF,
@@ -158,4 +177,5 @@ const struct layer_kind rbf_kind = {
     .initialise = initialise,
     .forward = forward,
     .backward = backward,
+    .curve = curve,
 };

@@ -18,7 +18,7 @@ struct node {
     bool needs_gradient;
     bool decides; /* A later node's choice of winner, or of a ReLU's side, matters. */
 
-    int y, dy, winners; /* Buffers, once the schedule has made them. */
+    int x, y, dy, winners; /* Buffers, once the schedule has made them. */
 };
 
 struct graph {

@@ -9,6 +9,7 @@ enum plan_mode {
     PLAN_PREDICT,
     PLAN_TRAIN,       /* plan_run goes forward and backward, a few samples at a time. */
     PLAN_TRAIN_APART, /* plan_run goes forward only, and plan_run_backward follows. */
+    PLAN_CURVE, /* As PLAN_TRAIN, but second derivatives go backward: see layer_kind's `curve`. */
 };
 
 struct plan_request {

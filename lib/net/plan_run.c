@@ -2,6 +2,7 @@
 #include "core/clock.h"
 #include "layers/linear.h"
 #include "net/schedule.h"
+#include "ops/elementwise.h"
 
 #include <string.h>
 
@@ -68,6 +69,14 @@ static void run_hook(const struct run *run, const struct turn *turn, const struc
         run->hooks->judge(run->hooks->judge_state, &slice, operand(plan, turn, step, OPERAND_X),
                           operand(plan, turn, step, OPERAND_SOURCE),
                           operand(plan, turn, step, OPERAND_DX));
+}
+
+static void run_square(const struct plan *plan, const struct turn *turn, const struct step *step)
+{
+    const size_t count =
+        range_length(turn->samples) * plan->buffers[step->buffers[OPERAND_X]].floats;
+    elementwise_square(&turn->team, operand(plan, turn, step, OPERAND_X), count,
+                       operand(plan, turn, step, OPERAND_Y));
 }
 
 /* Convolutions overwrite a fresh partial. Other layers only add, so theirs is zeroed first. */
@@ -174,6 +183,8 @@ static void run_phase(const struct run *run, const struct turn *turn)
         const double start = start_timing(run->plan);
         if (step->kind == STEP_LOAD || step->kind == STEP_JUDGE)
             run_hook(run, turn, step);
+        else if (step->kind == STEP_SQUARE)
+            run_square(run->plan, turn, step);
         else
             run_layer(run, turn, step);
         end_timing(run->plan, 1 + turn->worker, index, start);

@@ -42,15 +42,18 @@ void plan_prepare_weights(struct plan *plan, const struct team *team)
     for (size_t i = 0; i < plan->prepared_count; i++) {
         const struct prepared *prepared = &plan->prepared[i];
         const struct layer *layer = prepared->node->layer;
-        const struct prepared *folded = node_plan_of(plan, prepared->node)->folded;
-        const float *plain = folded ? plan->workspace.values + folded->offset
-                                    : network->values + layer->arrays[ARRAY_WEIGHT]->offset;
+        const float *plain = prepared->plain
+                                 ? plan->workspace.values + prepared->plain->offset
+                                 : network->values + layer->arrays[ARRAY_WEIGHT]->offset;
         float *formed = plan->workspace.values + prepared->offset;
-        if (prepared == folded)
-            fold_batchnorm(network, prepared->node, formed);
-        else
+        if (prepared->form.kind != FORM_PLAIN)
             form_prepare(team, &layer->convolution, prepared->form, plain, formed);
+        else if (prepared->squared)
+            elementwise_square(team, plain, layer->arrays[ARRAY_WEIGHT]->floats, formed);
+        else
+            fold_batchnorm(network, prepared->node, formed);
     }
+
     plan->is_prepared = true;
     plan->prepared_revision = network->revision;
 }

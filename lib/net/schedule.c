@@ -43,30 +43,35 @@ static int winners_of(const struct plan *plan, const struct node *node)
 }
 
 /* Tied layers that want the same form share it. */
-static const struct prepared *find_prepared(struct plan *plan, const struct node *node,
-                                            struct form form)
+static const struct prepared *find_prepared(struct plan *plan, struct prepared wanted)
 {
+    const struct node *node = wanted.node;
     for (size_t i = 0; i < plan->prepared_count; i++) {
         const struct prepared *prepared = &plan->prepared[i];
         if (prepared->node->layer->arrays[ARRAY_WEIGHT] == node->layer->arrays[ARRAY_WEIGHT] &&
-            prepared->node->batchnorm == node->batchnorm && form_equal(prepared->form, form))
+            prepared->node->batchnorm == node->batchnorm && prepared->squared == wanted.squared &&
+            form_equal(prepared->form, wanted.form))
             return prepared;
     }
-    plan->prepared[plan->prepared_count] = (struct prepared){node, form, 0};
+    plan->prepared[plan->prepared_count] = wanted;
     return &plan->prepared[plan->prepared_count++];
 }
 
-static void set_convolution(struct plan *plan, struct step *step, const struct conv_plan *conv)
+static void set_convolution(struct plan *plan, struct step *step, const struct conv_plan *conv,
+                            bool squared)
 {
     const struct node *node = step->node;
     step->conv = conv;
     step->whole = conv->problem.spreads;
+    if (conv->problem.passes == CONV_CORRELATE)
+        return;
+    if (node->batchnorm || squared)
+        step->prepared = find_prepared(plan, (struct prepared){node, .squared = squared});
     if (node->batchnorm)
-        node_plan_of(plan, node)->folded =
-            find_prepared(plan, node, (struct form){FORM_PLAIN, 0, 0});
-    if (conv->problem.passes != CONV_CORRELATE &&
-        (conv->weights.kind != FORM_PLAIN || node->batchnorm))
-        step->prepared = find_prepared(plan, node, conv->weights);
+        node_plan_of(plan, node)->folded = step->prepared;
+    if (conv->weights.kind != FORM_PLAIN)
+        step->prepared =
+            find_prepared(plan, (struct prepared){node, conv->weights, squared, step->prepared, 0});
 }
 
 /* Tied layers whose partials would be alike add to the same one. */
@@ -150,7 +155,7 @@ static void schedule_forward(struct plan *plan, struct node *node)
         .activation = top->activation,
     };
     if (strategy->forward.algorithm)
-        set_convolution(plan, &step, &strategy->forward);
+        set_convolution(plan, &step, &strategy->forward, false);
     add_survey(plan, &step, &node->layer->kind->forward_survey);
     add_step(plan, step);
 }
@@ -159,6 +164,29 @@ static void undo_activation(const struct layer_call *call)
 {
     elementwise_activate_backward(call->team, call->activation, call->y, call->dy,
                                   call->samples * shape_values(call->layer->output), call->dx);
+}
+
+static void undo_activation_twice(const struct layer_call *call)
+{
+    undo_activation(call);
+    undo_activation(call);
+}
+
+static bool curves(const struct plan *plan)
+{
+    return plan->request.mode == PLAN_CURVE;
+}
+
+/* Makes node->x, which its weights' derivatives are sums over. Second ones take the squares. */
+static void keep_input(struct plan *plan, struct node *node, struct node *input)
+{
+    node->x = input->y;
+    if (!curves(plan) || !node->trains[ARRAY_WEIGHT] ||
+        (node_role(node) != ROLE_LINEAR && node_role(node) != ROLE_AVERAGE))
+        return;
+    node->x = new_buffer(plan, input);
+    add_step(plan, (struct step){STEP_SQUARE, "square", node,
+                                 .buffers = {[OPERAND_X] = input->y, [OPERAND_Y] = node->x}});
 }
 
 static void sum_gradients(const struct layer_call *call)
@@ -183,14 +211,15 @@ static void schedule_plain_backward(struct plan *plan, struct node *node)
 {
     const struct layer_kind *kind = node->layer->kind;
     const bool source_needs = kind->role == ROLE_JOIN && node->source->needs_gradient;
+    keep_input(plan, node, node - 1);
     struct step step = {
         STEP_LAYER,
         "backward",
         node,
-        kind->backward,
+        curves(plan) && kind->curve ? kind->curve : kind->backward,
         .buffers =
             {
-                [OPERAND_X] = kind->traits & BACKWARD_READS_X ? node[-1].y : NO_BUFFER,
+                [OPERAND_X] = kind->traits & BACKWARD_READS_X ? node->x : NO_BUFFER,
                 [OPERAND_Y] = kind->traits & BACKWARD_READS_Y ? node->y : NO_BUFFER,
                 [OPERAND_WINNERS] = winners_of(plan, node),
                 [OPERAND_DY] = node->dy,
@@ -200,7 +229,7 @@ static void schedule_plain_backward(struct plan *plan, struct node *node)
     if (node[-1].needs_gradient)
         step.buffers[OPERAND_DX] =
             kind->traits & WORKS_IN_PLACE ? node->dy : new_buffer(plan, node - 1);
-    struct step *conclusion = add_survey(plan, &step, &kind->backward_survey);
+    struct step *conclusion = curves(plan) ? NULL : add_survey(plan, &step, &kind->backward_survey);
     struct step *pass = add_step(plan, step);
     add_partials(plan, conclusion ? conclusion : pass);
     give_gradient(plan, node - 1, step.buffers[OPERAND_DX]);
@@ -222,13 +251,13 @@ static void add_linear_pass(struct plan *plan, struct node *node, const struct c
         linear_backward,
         .buffers =
             {
-                [OPERAND_X] = correlates ? input_of(plan, node)->y : NO_BUFFER,
+                [OPERAND_X] = correlates ? node->x : NO_BUFFER,
                 [OPERAND_WINNERS] = winners_of(plan, top),
                 [OPERAND_DY] = top->dy,
                 [OPERAND_DX] = dx,
             },
     };
-    set_convolution(plan, &step, conv);
+    set_convolution(plan, &step, conv, curves(plan));
     if (correlates)
         add_partial(plan, &step, node, ARRAY_WEIGHT);
     add_step(plan, step);
@@ -245,6 +274,7 @@ static void schedule_linear_backward(struct plan *plan, struct node *node)
 {
     const struct linear_strategy *strategy = strategy_of(plan, node);
     struct node *input = input_of(plan, node);
+    keep_input(plan, node, input);
     if (node->trains[ARRAY_BIAS]) {
         const struct node *top = strategy->pools ? node + 1 : node;
         add_partial(plan,
@@ -267,7 +297,8 @@ static void schedule_backward(struct plan *plan, struct node *node)
     if (node->activation.function != ACTIVATION_NONE)
         add_step(plan,
                  (struct step){
-                     STEP_LAYER, "activation", node, undo_activation,
+                     STEP_LAYER, "activation", node,
+                     curves(plan) ? undo_activation_twice : undo_activation,
                      .buffers =
                          {[OPERAND_Y] = node->y, [OPERAND_DY] = node->dy, [OPERAND_DX] = node->dy},
                      .activation = node->activation});
@@ -300,7 +331,7 @@ void schedule_steps(struct plan *plan)
         if (!strategy_of(plan, node - 1)->pools && !is_bypassed(plan, node))
             schedule_forward(plan, node);
     }
-    add_judge(plan, last, plan->request.mode == PLAN_TRAIN);
+    add_judge(plan, last, plan->request.mode == PLAN_TRAIN || curves(plan));
     const size_t forward_steps = plan->step_count;
     if (plan->request.mode == PLAN_TRAIN_APART)
         add_judge(plan, last, true);

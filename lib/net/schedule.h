@@ -27,10 +27,12 @@ struct buffer {
     size_t offset;
 };
 
-/* Weights in the form that an algorithm wants, or with a batchnorm folded in. */
+/* Weights in the form that an algorithm wants. Plain ones are squared or hold a batchnorm. */
 struct prepared {
     const struct node *node;
     struct form form;
+    bool squared;
+    const struct prepared *plain; /* What they are made from. NULL for the network's own. */
     size_t offset;
 };
 
@@ -49,6 +51,7 @@ struct partial {
 enum step_kind {
     STEP_LOAD,
     STEP_JUDGE,
+    STEP_SQUARE,
     STEP_LAYER,
     STEP_SURVEY,
     STEP_CONCLUDE,

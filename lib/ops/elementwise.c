@@ -60,6 +60,17 @@ static void activate_backward(const struct pass *pass, size_t at, size_t count)
                                         count, pass->result + at);
 }
 
+static void square(const struct pass *pass, size_t first, size_t count)
+{
+    for (size_t at = first; at < first + count; at++)
+        pass->result[at] = pass->first[at] * pass->first[at];
+}
+
+void elementwise_square(const struct team *team, const float *x, size_t count, float *y)
+{
+    run(team, (struct pass){.step = square, .first = x, .result = y, .count = count});
+}
+
 void elementwise_copy(const struct team *team, const float *from, size_t count, float *to)
 {
     if (to != from)

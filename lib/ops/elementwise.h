@@ -21,6 +21,8 @@ static inline struct range values_of_lines(struct range lines, size_t count)
 
 void elementwise_copy(const struct team *team, const float *from, size_t count, float *to);
 
+void elementwise_square(const struct team *team, const float *x, size_t count, float *y);
+
 /* y = f(x + other). */
 void elementwise_add(const struct team *team, const float *x, const float *other, size_t count,
                      struct activation activation, float *y);

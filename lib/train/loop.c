@@ -2,6 +2,7 @@
 #include "train/loop.h"
 
 #include "core/memory.h"
+#include "train/curvature.h"
 #include "train/evaluate.h"
 #include "train/schedule.h"
 
@@ -12,6 +13,12 @@
 /* Reading the clock can be a system call, so it waits for about this many products. */
 #define PRODUCTS_PER_CLOCK 2e7
 
+/* In samples, under sdlm. Without either, LeNet-5's tiny first weights leap into saturation. */
+enum {
+    LEAST_ESTIMATE_GAP = 32,
+    WARM_UP_SAMPLES = 1000,
+};
+
 struct loop {
     const struct run *run;
     struct feed feed;
@@ -19,8 +26,9 @@ struct loop {
 
     convae_progress progress;
     uint64_t steps_per_clock;
-    double reported; /* When, in progress.seconds. */
-    double loss_sum; /* Over this epoch's samples so far. */
+    uint64_t next_estimate; /* The step of the first epoch that renews the curvature. */
+    double reported;        /* When, in progress.seconds. */
+    double loss_sum;        /* Over this epoch's samples so far. */
 
     float *best_values; /* NULL without held-out samples. */
     convae_evaluation best;
@@ -64,6 +72,25 @@ static convae_status loop_init(struct loop *loop, const struct run *run)
     return loop->best_values ? CONVAE_OK : CONVAE_ERROR_MEMORY;
 }
 
+/*
+ * Estimates before each epoch, as LeCun et al. do. The first weights may grow many times over in a
+ * few hundred steps, and would outgrow their estimate, so the first epoch also gets many more.
+ */
+static convae_status refresh_curvature(struct loop *loop)
+{
+    const struct recipe *recipe = &loop->run->recipe;
+    const uint64_t step = loop->progress.step;
+    if (loop->run->trainer->options.optimizer != CONVAE_OPTIMIZER_SDLM ||
+        (step % recipe->epoch_steps > 0 && step != loop->next_estimate))
+        return CONVAE_OK;
+    const uint64_t next = step + size_max(step / 2, divide_up(LEAST_ESTIMATE_GAP, recipe->batch));
+    loop->next_estimate = next < recipe->epoch_steps ? next : 0;
+    loop->feed.order = loop->order;
+    const struct sample_source source = {size_min(recipe->samples, CURVATURE_SAMPLES), feed_load,
+                                         &loop->feed, feed_scratch(&loop->feed)};
+    return curvature_estimate(loop->run->trainer, &source, size_min(recipe->batch, source.samples));
+}
+
 static void begin_epoch(struct loop *loop)
 {
     const size_t samples = loop->run->recipe.samples;
@@ -73,6 +100,16 @@ static void begin_epoch(struct loop *loop)
     random_shuffle(&random, loop->order, samples);
     loop->progress.epoch++;
     loop->loss_sum = 0;
+}
+
+static double rate_now(const struct loop *loop)
+{
+    const convae_train_options *options = &loop->run->trainer->options;
+    const struct recipe *recipe = &loop->run->recipe;
+    const double rate = recipe->rate * schedule_factor((convae_schedule)options->schedule,
+                                                       loop->progress.step, recipe->steps);
+    const double warmth = (double)(loop->progress.samples + recipe->batch) / WARM_UP_SAMPLES;
+    return options->optimizer == CONVAE_OPTIMIZER_SDLM ? rate * fmin(1, warmth) : rate;
 }
 
 static convae_status take_step(struct loop *loop)
@@ -87,15 +124,15 @@ static convae_status take_step(struct loop *loop)
     const size_t first = in_epoch * recipe->batch;
     const size_t samples = last ? recipe->samples - first : recipe->batch;
 
-    loop->feed.order = loop->order + first;
     loop->feed.seed = trainer_seed(trainer, SEED_DISTORTION);
+    TRY(refresh_curvature(loop));
+    loop->feed.order = loop->order + first;
     struct batch batch = {
         .load = feed_load,
         .load_state = &loop->feed,
         .judge = {.samples = samples, .feed = &loop->feed},
         .updates = true,
-        .rate = recipe->rate * schedule_factor((convae_schedule)trainer->options.schedule,
-                                               progress->step, recipe->steps),
+        .rate = rate_now(loop),
     };
     double loss;
     TRY(trainer_run_batch(trainer, &batch, &loss));

@@ -1,5 +1,6 @@
 lib_sources += files(
   'autoencoder.c',
+  'curvature.c',
   'evaluate.c',
   'fit.c',
   'lesson.c',

@@ -98,7 +98,8 @@ void optimizer_update(struct optimizer *optimizer, const struct computation *com
     const struct update update = {
         .optimizer = optimizer,
         .kernel = adam ? team.kernels->update->adamw : team.kernels->update->sgd,
-        .arrays = {network->values, gradients, optimizer->means, optimizer->squares},
+        .arrays = {network->values, gradients, optimizer->means, optimizer->squares,
+                   optimizer->scales},
         .rule = {.rate = (float)rate,
                  .decay = (float)optimizer->weight_decay,
                  .momentum = (float)optimizer->momentum,

@@ -19,6 +19,7 @@ struct optimizer {
     double momentum, weight_decay;
 
     float *means, *squares;              /* As in struct update_arrays. */
+    const float *scales;                 /* The same. Not owned. */
     double momentum_power, memory_power; /* Each to the power of the updates so far. */
 
     struct span *spans;

@@ -74,8 +74,8 @@ static convae_status check_distortions(const convae_train_options *options)
 convae_status options_read(convae_train_options *options, const convae_train_options *given)
 {
     TRY(sized_read(options, sizeof *options, given));
-    TRY(check_choice("optimizer", options->optimizer, CONVAE_OPTIMIZER_MUON));
-    TRY(check_choice("schedule", options->schedule, CONVAE_SCHEDULE_ONE_CYCLE));
+    TRY(check_choice("optimizer", options->optimizer, CONVAE_OPTIMIZER_SDLM));
+    TRY(check_choice("schedule", options->schedule, CONVAE_SCHEDULE_STEPPED));
     TRY(check_choice("augmentation", options->augment, CONVAE_AUGMENT_AFFINE));
     TRY(check_length(options));
     TRY(check_distortions(options));
@@ -85,7 +85,8 @@ convae_status options_read(convae_train_options *options, const convae_train_opt
     if (options->optimizer == CONVAE_OPTIMIZER_DEFAULT)
         options->optimizer = CONVAE_OPTIMIZER_ADAMW;
     if (options->schedule == CONVAE_SCHEDULE_DEFAULT)
-        options->schedule = CONVAE_SCHEDULE_ONE_CYCLE;
+        options->schedule = options->optimizer == CONVAE_OPTIMIZER_SDLM ? CONVAE_SCHEDULE_STEPPED
+                                                                        : CONVAE_SCHEDULE_ONE_CYCLE;
     if (options->learning_rate == 0)
         options->learning_rate = NAN;
     const bool modern =

@@ -9,7 +9,10 @@ enum {
     USUAL_BATCH = 64,
     SMALLEST_DEFAULT_BATCH = 16,
     FEW_SAMPLES = 10000,
+    SDLM_EPOCHS = 20,
 };
+
+#define SDLM_RATE 5e-4
 
 /* The most products that any unit sums, in a layer that is being trained. */
 static double widest_fan_in(const convae_network *network)
@@ -40,6 +43,8 @@ static double sgd_rate(const convae_trainer *trainer, double batch_share)
 static double peak_rate(const convae_trainer *trainer, size_t batch)
 {
     const double batch_share = (double)size_min(batch, (size_t)2 * USUAL_BATCH) / USUAL_BATCH;
+    if (trainer->options.optimizer == CONVAE_OPTIMIZER_SDLM)
+        return SDLM_RATE * pow(batch_share * USUAL_BATCH, 0.75) * (1 - trainer->options.momentum);
     /* Muon's steps have one size, whatever the layer and the loss. */
     if (trainer->options.optimizer == CONVAE_OPTIMIZER_MUON)
         return 0.02 * sqrt(batch_share);
@@ -49,12 +54,16 @@ static double peak_rate(const convae_trainer *trainer, size_t batch)
 
 double recipe_steady_rate(const convae_trainer *trainer, size_t batch)
 {
-    return peak_rate(trainer, batch > 0 ? batch : USUAL_BATCH) / 3;
+    const double rate = peak_rate(trainer, batch > 0 ? batch : USUAL_BATCH);
+    /* Curvature already holds back the steps that a warm-up would. */
+    return trainer->options.optimizer == CONVAE_OPTIMIZER_SDLM ? rate : rate / 3;
 }
 
 static size_t choose_batch(const convae_train_options *options, size_t samples)
 {
-    const size_t usual = size_clamp(samples / 8, SMALLEST_DEFAULT_BATCH, USUAL_BATCH);
+    const size_t usual = options->optimizer == CONVAE_OPTIMIZER_SDLM
+                             ? 1
+                             : size_clamp(samples / 8, SMALLEST_DEFAULT_BATCH, USUAL_BATCH);
     return size_min(options->batch > 0 ? options->batch : usual, samples);
 }
 
@@ -69,6 +78,8 @@ static uint64_t count_epoch_steps(const convae_trainer *trainer, size_t samples,
 /* More data deserves a longer run, but needs fewer passes: both go by its square root. */
 static uint64_t default_epochs(const convae_trainer *trainer, enum purpose purpose, size_t samples)
 {
+    if (trainer->options.optimizer == CONVAE_OPTIMIZER_SDLM && purpose == PURPOSE_FIT)
+        return SDLM_EPOCHS;
     double effort = trainer->objective.truth == TRUTH_LABELS ? 8000 : 2500;
     if (purpose == PURPOSE_PRETRAIN)
         effort = 700;
@@ -153,10 +164,12 @@ void recipe_log(const convae_trainer *trainer, const struct recipe *recipe)
 {
     static const char *const optimizers[] = {[CONVAE_OPTIMIZER_SGD] = "sgd",
                                              [CONVAE_OPTIMIZER_ADAMW] = "adamw",
-                                             [CONVAE_OPTIMIZER_MUON] = "muon"};
+                                             [CONVAE_OPTIMIZER_MUON] = "muon",
+                                             [CONVAE_OPTIMIZER_SDLM] = "sdlm"};
     static const char *const schedules[] = {[CONVAE_SCHEDULE_CONSTANT] = "constant",
                                             [CONVAE_SCHEDULE_ANNEALED] = "annealed",
-                                            [CONVAE_SCHEDULE_ONE_CYCLE] = "one-cycle"};
+                                            [CONVAE_SCHEDULE_ONE_CYCLE] = "one-cycle",
+                                            [CONVAE_SCHEDULE_STEPPED] = "stepped"};
     const char *distortions =
         distortion_bends(&recipe->distortion) ? "affine distortions" : "shifts";
     context_log(trainer->network->context,

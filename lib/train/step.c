@@ -1,6 +1,7 @@
 /* The calls for a training loop that the caller writes. */
 #include "net/boundary.h"
 #include "tensor/tensor.h"
+#include "train/curvature.h"
 #include "train/recipe.h"
 #include "train/trainer.h"
 
@@ -142,6 +143,7 @@ convae_status convae_trainer_update(convae_trainer *trainer)
     REQUIRE(trainer);
     if (!trainer->has_gradients)
         return FAIL(CONVAE_ERROR_STATE, "there are no gradients to update the weights by");
+    TRY(curvature_check(trainer));
     const double rate = current_rate(trainer, trainer->plans[0].request.samples);
     trainer_follow_freezing(trainer);
     const struct computation computation = computation_begin(trainer->network->context);
@@ -191,5 +193,33 @@ convae_status convae_trainer_set_gradient(convae_trainer *trainer, const char *n
     TRY(check_finite("the given gradients", values, count));
     network_import_array(trainer->network, array, values, trainer->gradients);
     trainer->has_gradients = true;
+    return CONVAE_OK;
+}
+
+convae_status convae_trainer_estimate_curvature(convae_trainer *trainer,
+                                                const convae_tensor *inputs)
+{
+    REQUIRE(trainer);
+    REQUIRE(inputs);
+    if (trainer->options.optimizer != CONVAE_OPTIMIZER_SDLM)
+        return FAIL(CONVAE_ERROR_STATE, "only the optimizer sdlm uses curvature");
+    TRY(check_inputs(trainer, inputs));
+    struct tensor_loader loader = {trainer->network, inputs->values};
+    return curvature_estimate(trainer,
+                              &(struct sample_source){inputs->samples, tensor_load, &loader, 0},
+                              inputs->samples);
+}
+
+convae_status convae_trainer_get_curvature(const convae_trainer *trainer, const char *name,
+                                           float *values, size_t count)
+{
+    REQUIRE(trainer);
+    REQUIRE(name);
+    REQUIRE(values);
+    const struct array *array;
+    TRY(find_gradient(trainer, name, count, &array));
+    if (!trainer->curvatures)
+        return FAIL(CONVAE_ERROR_STATE, "no curvature has been estimated");
+    network_export_array(trainer->network, array, trainer->curvatures, values);
     return CONVAE_OK;
 }

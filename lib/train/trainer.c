@@ -3,6 +3,7 @@
 
 #include "core/clock.h"
 #include "core/memory.h"
+#include "train/curvature.h"
 #include "train/options.h"
 
 #include <math.h>
@@ -96,6 +97,7 @@ void convae_trainer_free(convae_trainer *trainer)
     drop_plan(trainer, 1);
     optimizer_release(&trainer->optimizer);
     muon_release(&trainer->muon);
+    memory_free(trainer->network->context, trainer->curvatures);
     memory_free(context, trainer->gradients);
     memory_free(context, trainer->statistics);
     memory_free(context, trainer);
@@ -172,8 +174,7 @@ uint64_t trainer_seed(const convae_trainer *trainer, enum seed_use use)
     return random_derive(random_derive(trainer->options.seed, use), trainer->batches);
 }
 
-/* Copies the running statistics into the trainer, or back. */
-static void copy_statistics(convae_trainer *trainer, bool back)
+void trainer_copy_statistics(convae_trainer *trainer, bool back)
 {
     const convae_network *network = trainer->network;
     float *saved = trainer->statistics;
@@ -217,12 +218,14 @@ static double update(convae_trainer *trainer, const struct computation *computat
 
 convae_status trainer_run_batch(convae_trainer *trainer, struct batch *batch, double *loss)
 {
+    if (batch->updates)
+        TRY(curvature_check(trainer));
     batch->judge.objective = &trainer->objective;
     const struct plan_request request = loss_request(&batch->judge, PLAN_TRAIN);
     TRY(trainer_take_plan(trainer, &request));
     batch->judge.verdicts = trainer->plans[0].verdicts;
     const struct plan_hooks hooks = {batch->load, batch->load_state, loss_judge, &batch->judge};
-    copy_statistics(trainer, false);
+    trainer_copy_statistics(trainer, false);
 
     const struct computation computation = computation_begin(trainer->network->context);
     trainer_run_plan(trainer, &computation, &hooks);
@@ -234,7 +237,7 @@ convae_status trainer_run_batch(convae_trainer *trainer, struct batch *batch, do
     plan_report(trainer->plans[0].plan, update_seconds);
 
     if (!trainer->has_gradients) {
-        copy_statistics(trainer, true);
+        trainer_copy_statistics(trainer, true);
         memset(trainer->gradients, 0, trainer->network->value_count * sizeof(float));
         return FAIL(CONVAE_ERROR_DIVERGED,
                     "training diverged, as the loss of step %llu is %s: " DIVERGENCE_ADVICE,

@@ -17,8 +17,9 @@ struct convae_trainer {
     convae_train_options options; /* As options_read gives them. */
     struct objective objective;
     struct optimizer optimizer;
-    struct muon muon; /* Zeroed under other optimisers. */
-    uint64_t batches; /* Run so far. Each draws its own noise and distortions. */
+    struct muon muon;  /* Zeroed under other optimisers. */
+    float *curvatures; /* For sdlm, once estimated. The factors of the rates follow them. */
+    uint64_t batches;  /* Run so far. Each draws its own noise and distortions. */
 
     float *gradients;
     bool has_gradients;
@@ -56,6 +57,9 @@ enum seed_use {
 
 /* A seed for the next batch. */
 uint64_t trainer_seed(const convae_trainer *trainer, enum seed_use use);
+
+/* Copies the running statistics into the trainer, or back. */
+void trainer_copy_statistics(convae_trainer *trainer, bool back);
 
 /* Runs trainer->plans[0] on the next batch. */
 void trainer_run_plan(convae_trainer *trainer, const struct computation *computation,

@@ -1,0 +1,20 @@
+/* The second derivatives by which stochastic diagonal Levenberg-Marquardt scales its steps. */
+#ifndef CONVAE_TRAIN_CURVATURE_H
+#define CONVAE_TRAIN_CURVATURE_H
+
+#include "net/predict.h"
+#include "train/trainer.h"
+
+enum {
+    CURVATURE_SAMPLES = 500
+};
+
+/* Averages over the whole batches that `source` has. It needs no labels, and loses the gradients.
+ */
+convae_status curvature_estimate(convae_trainer *trainer, const struct sample_source *source,
+                                 size_t batch);
+
+/* Refuses an update that needs an estimate, before there is one. */
+convae_status curvature_check(const convae_trainer *trainer);
+
+#endif
