@@ -5,6 +5,7 @@
 
 enum {
     SHARE_SAMPLES = 4, /* So that weights are fetched for several samples at once. */
+    SHARE_CYCLES = 100000,
     FEW_SHARES = 8,
     /* A sample this heavy keeps all threads busy by itself, better than a few shares would. */
     HEAVY_SAMPLE_CYCLES = 1500000,
@@ -25,7 +26,8 @@ struct split choose_split(const struct machine *machine, const struct graph *gra
     }
     const size_t samples = request->samples;
     size_t shares = team_task_count(SIZE_MAX, cycles * (double)samples);
-    while (shares > FEW_SHARES && shares * SHARE_SAMPLES > samples)
+    while (shares > FEW_SHARES && (shares * SHARE_SAMPLES > samples ||
+                                   (double)shares * SHARE_CYCLES > cycles * (double)samples))
         shares /= 2;
     shares = samples < FEW_SHARES && cycles > HEAVY_SAMPLE_CYCLES ? 1 : size_min(shares, samples);
     const size_t share_samples = divide_up(samples, shares);

@@ -41,7 +41,7 @@ double machine_stream_cycles(const struct machine *machine, size_t floats)
 
 double machine_shared_cycles(const struct machine *machine, size_t floats)
 {
-    return fmax(FAR_CYCLES, machine_stream_cycles(machine, floats));
+    return fmax(1.5 * FAR_CYCLES, machine_stream_cycles(machine, floats));
 }
 
 double overlapped(double arithmetic, double streaming)

@@ -13,10 +13,10 @@
 /* Reading the clock can be a system call, so it waits for about this many products. */
 #define PRODUCTS_PER_CLOCK 2e7
 
-/* In samples, under sdlm. Without either, LeNet-5's tiny first weights leap into saturation. */
+/* Both are steps of sdlm. Without either, LeNet-5's tiny first weights leap into saturation. */
 enum {
     LEAST_ESTIMATE_GAP = 32,
-    WARM_UP_SAMPLES = 1000,
+    WARM_UP_STEPS = 1000,
 };
 
 struct loop {
@@ -83,7 +83,7 @@ static convae_status refresh_curvature(struct loop *loop)
     if (loop->run->trainer->options.optimizer != CONVAE_OPTIMIZER_SDLM ||
         (step % recipe->epoch_steps > 0 && step != loop->next_estimate))
         return CONVAE_OK;
-    const uint64_t next = step + size_max(step / 2, divide_up(LEAST_ESTIMATE_GAP, recipe->batch));
+    const uint64_t next = step + size_max(step / 2, LEAST_ESTIMATE_GAP);
     loop->next_estimate = next < recipe->epoch_steps ? next : 0;
     loop->feed.order = loop->order;
     const struct sample_source source = {size_min(recipe->samples, CURVATURE_SAMPLES), feed_load,
@@ -108,7 +108,7 @@ static double rate_now(const struct loop *loop)
     const struct recipe *recipe = &loop->run->recipe;
     const double rate = recipe->rate * schedule_factor((convae_schedule)options->schedule,
                                                        loop->progress.step, recipe->steps);
-    const double warmth = (double)(loop->progress.samples + recipe->batch) / WARM_UP_SAMPLES;
+    const double warmth = (double)(loop->progress.step + 1) / WARM_UP_STEPS;
     return options->optimizer == CONVAE_OPTIMIZER_SDLM ? rate * fmin(1, warmth) : rate;
 }
 

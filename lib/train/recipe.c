@@ -44,7 +44,7 @@ static double peak_rate(const convae_trainer *trainer, size_t batch)
 {
     const double batch_share = (double)size_min(batch, (size_t)2 * USUAL_BATCH) / USUAL_BATCH;
     if (trainer->options.optimizer == CONVAE_OPTIMIZER_SDLM)
-        return SDLM_RATE * pow(batch_share * USUAL_BATCH, 0.75) * (1 - trainer->options.momentum);
+        return SDLM_RATE * (1 - trainer->options.momentum);
     /* Muon's steps have one size, whatever the layer and the loss. */
     if (trainer->options.optimizer == CONVAE_OPTIMIZER_MUON)
         return 0.02 * sqrt(batch_share);
