@@ -1,13 +1,19 @@
 /* Kernels for the activation functions. */
 #include "kernels/activate.h"
 
-INLINE void forward_with(struct activation activation, const float *x, size_t count, float *y)
+INLINE void forward_with(struct activation activation, const float *x, const float *other,
+                         size_t count, float *y)
 {
     size_t at = 0;
     for (; at + LANES <= count; at += LANES)
-        store(y + at, activate(activation, load(x + at)));
-    if (at < count)
-        store_first(y + at, activate(activation, load_first(x + at, count - at)), count - at);
+        store(y + at, activate(activation, other ? load(x + at) + load(other + at) : load(x + at)));
+    const size_t left = count - at;
+    if (left > 0) {
+        const vec value = load_first(x + at, left);
+        store_first(y + at,
+                    activate(activation, other ? value + load_first(other + at, left) : value),
+                    left);
+    }
 }
 
 INLINE void backward_with(struct activation activation, const float *y, const float *dy,
@@ -27,7 +33,13 @@ INLINE void backward_with(struct activation activation, const float *y, const fl
 static void forward(struct activation activation, const float *x, size_t count, float *y)
 {
     if (activation.function != ACTIVATION_NONE || x != y)
-        FOR_ACTIVATION(activation, forward_with, x, count, y);
+        FOR_ACTIVATION(activation, forward_with, x, NULL, count, y);
+}
+
+static void add(struct activation activation, const float *x, const float *other, size_t count,
+                float *y)
+{
+    FOR_ACTIVATION(activation, forward_with, x, other, count, y);
 }
 
 static void backward(struct activation activation, const float *y, const float *dy, size_t count,
@@ -36,4 +48,4 @@ static void backward(struct activation activation, const float *y, const float *
     FOR_ACTIVATION(activation, backward_with, y, dy, count, dx);
 }
 
-KERNEL_TABLE(activation) = {.forward = forward, .backward = backward};
+KERNEL_TABLE(activation) = {.forward = forward, .add = add, .backward = backward};

@@ -22,6 +22,10 @@ struct activation_kernels {
     /* y = f(x). The two may be the same array. */
     void (*forward)(struct activation activation, const float *x, size_t count, float *y);
 
+    /* y = f(x + other). y may be x. */
+    void (*add)(struct activation activation, const float *x, const float *other, size_t count,
+                float *y);
+
     /* dx = dy * f', with f' found from the output y. dx may be dy. */
     void (*backward)(struct activation activation, const float *y, const float *dy, size_t count,
                      float *dx);

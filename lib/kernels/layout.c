@@ -108,6 +108,29 @@ static void copy_rows(const float *from, size_t from_stride, size_t rows, size_t
     }
 }
 
+INLINE void clear(float *from, const float *end)
+{
+    for (; from < end; from += LANES)
+        store(from, keep_in_register((vec){0}));
+}
+
+/* Whole vectors may spill, because what follows them is written later. */
+static void frame(const struct frame *given, const float *from, float *to)
+{
+    const struct frame frame = *given; /* The stores cannot alias a copy. */
+    const size_t whole = frame.length / LANES * LANES;
+    float *cleared = to;
+    for (size_t row = 0; row < frame.rows; row++, from += frame.from_stride) {
+        float *start = to + frame.before + row * frame.to_stride;
+        clear(cleared, start);
+        for (size_t at = 0; at < whole; at += LANES)
+            store(start + at, keep_in_register(load(from + at)));
+        store(start + whole, load_first(from + whole, frame.length - whole));
+        cleared = start + whole + LANES;
+    }
+    clear(cleared, to + frame.total);
+}
+
 static void add(const float *from, size_t count, float *to)
 {
     size_t at = 0;
@@ -198,6 +221,7 @@ static void sum_rows(const float *from, size_t rows, size_t columns, float *sums
 }
 
 KERNEL_TABLE(layout) = {
+    .frame = frame,
     .transpose = transpose,
     .copy_rows = copy_rows,
     .add = add,

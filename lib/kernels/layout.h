@@ -4,7 +4,15 @@
 
 #include <stddef.h>
 
+/* Some rows of `length` floats, set among zeros. */
+struct frame {
+    size_t rows, length, from_stride, to_stride;
+    size_t before, total; /* The floats before the first row, and in all. */
+};
+
 struct layout_kernels {
+    /* May write a vector past the total. */
+    void (*frame)(const struct frame *frame, const float *from, float *to);
     /* to[c * to_stride + r] = from[r * from_stride + c]. Touches nothing else on either side. */
     void (*transpose)(const float *from, size_t from_stride, size_t rows, size_t columns, float *to,
                       size_t to_stride);

@@ -43,24 +43,31 @@ INLINE void for_each_channel(const struct pool_row *row, size_t window, size_t r
         function(row, cell, with);
 }
 
-/* Nearly all pooling is 2x2, and gets loops of constant length. */
-INLINE bool is_two_by_two(const struct pool_row *row)
+INLINE bool has_whole_cells(const struct pool_row *row, size_t rows, size_t columns)
 {
-    return row->rows == 2 && row->across.size == 2 && row->across.pad == 0;
+    return row->rows == rows && row->across.size == columns && row->across.pad == 0;
 }
+
+/* Runs loops of constant length, if the windows are of this size. */
+INLINE bool for_each_whole_cell(const struct pool_row *row, size_t rows, size_t columns,
+                                cell_function *function, struct operands with)
+{
+    if (!has_whole_cells(row, rows, columns))
+        return false;
+    for (size_t window = 0, at = 0; window < row->windows; window++, at += row->across.stride)
+        for_each_channel(row, window, rows, (struct range){at, at + columns}, function, with);
+    return true;
+}
+
 INLINE void for_each_cell(const struct pool_row *given, cell_function *function,
                           struct operands with)
 {
     const struct pool_row row = *given; /* The stores cannot alias a copy. */
-    const struct axis across = row.across;
-    if (is_two_by_two(&row)) {
-        for (size_t window = 0, at = 0; window < row.windows; window++, at += across.stride)
-            for_each_channel(&row, window, 2, (struct range){at, at + 2}, function, with);
+    if (for_each_whole_cell(&row, 2, 2, function, with))
         return;
-    }
     for (size_t window = 0; window < row.windows; window++)
-        for_each_channel(&row, window, row.rows, axis_reach(across, window, row.columns), function,
-                         with);
+        for_each_channel(&row, window, row.rows, axis_reach(row.across, window, row.columns),
+                         function, with);
 }
 
 #define FOR_EACH_PIXEL(cell, y, x)                                                                 \
@@ -156,15 +163,25 @@ INLINE void share_cell(const struct pool_row *row, struct cell cell, struct oper
     }
 }
 
+/* Every forward pass finds maxima, so the other usual windows get constant loops here too. */
+INLINE void for_each_maximum(const struct pool_row *given, struct operands with)
+{
+    const struct pool_row row = *given;
+    if (!for_each_whole_cell(&row, 3, 3, find_maximum, with) &&
+        !for_each_whole_cell(&row, 1, 2, find_maximum, with) &&
+        !for_each_whole_cell(&row, 1, 3, find_maximum, with) &&
+        !for_each_whole_cell(&row, 1, 4, find_maximum, with))
+        for_each_cell(given, find_maximum, with);
+}
+
 static void find_maxima(const struct pool_row *row, const float *image, float floor, float *maps,
                         int32_t *winners)
 {
     if (winners)
-        for_each_cell(
-            row, find_maximum,
-            (struct operands){image, .scalar = floor, .out = maps, .winners_out = winners});
+        for_each_maximum(
+            row, (struct operands){image, .scalar = floor, .out = maps, .winners_out = winners});
     else
-        for_each_cell(row, find_maximum, (struct operands){image, .scalar = floor, .out = maps});
+        for_each_maximum(row, (struct operands){image, .scalar = floor, .out = maps});
 }
 
 static void spread(const struct pool_row *row, const float *maps, const int32_t *winners, bool add,
@@ -207,7 +224,7 @@ static void weigh(const struct pool_row *given, const float *image, const float 
             const struct range columns = axis_reach(row.across, window, row.columns);
             const size_t at = columns.first * row.image_step + channel;
             const vec sum =
-                is_two_by_two(&row)
+                has_whole_cells(&row, 2, 2)
                     ? window_sum(&row, (struct cell){2, 2, .in_image = at}, image)
                     : window_sum(&row,
                                  (struct cell){row.rows, range_length(columns), .in_image = at},

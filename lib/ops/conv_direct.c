@@ -125,7 +125,7 @@ static void propose(const struct conv_plan *blank, struct conv_plan *best)
     const size_t groups = problem->convolution.groups;
     const bool thin = window->image.channels / groups <= THIN_CHANNELS ||
                       window->maps.channels / groups <= THIN_MAPS;
-    const bool one_image = problem->samples == 1 && window->down.size * window->across.size > 1;
+    const bool one_image = problem->samples == 1 && shape_pixels(window->image) > 1;
     if (problem->passes == CONV_SCATTER || problem->maps == MAPS_WINNERS || !(thin || one_image))
         return;
     offer_abreast(*blank, 1, best);

@@ -1,8 +1,6 @@
 /* Sharing elementwise work among a team. */
 #include "ops/elementwise.h"
 
-#include "kernels/layout.h"
-
 #include <string.h>
 
 struct pass {
@@ -36,16 +34,10 @@ static void copy(const struct pass *pass, size_t at, size_t count)
         memcpy(pass->result + at, pass->first + at, count * sizeof(float));
 }
 
-static void add(const struct pass *pass, size_t first, size_t count)
+static void add(const struct pass *pass, size_t at, size_t count)
 {
-    for (size_t at = first; at < first + count; at += CACHED_FLOATS) {
-        const size_t piece = size_min(CACHED_FLOATS, first + count - at);
-        float *y = pass->result + at;
-        copy(pass, at, piece);
-        pass->kernels->layout->add(pass->second + at, piece, y);
-        if (pass->activation.function != ACTIVATION_NONE)
-            pass->kernels->activation->forward(pass->activation, y, piece, y);
-    }
+    pass->kernels->activation->add(pass->activation, pass->first + at, pass->second + at, count,
+                                   pass->result + at);
 }
 
 static void activate(const struct pass *pass, size_t at, size_t count)

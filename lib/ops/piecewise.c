@@ -108,16 +108,23 @@ static void find_image(struct patchwork *work, float *copy)
     work->image = copy;
     work->row_stride = range_length(columns) * channels;
     work->sample_stride = range_length(rows) * work->row_stride;
-    memset(copy, 0, range_length(real.samples) * work->sample_stride * sizeof *copy);
-    if (piece_pixels(&real) == 0)
+    if (piece_pixels(&real) == 0) {
+        memset(copy, 0, range_length(real.samples) * work->sample_stride * sizeof *copy);
         return;
-    copy += (real.rows.first - rows.first) * work->row_stride +
-            (real.columns.first - columns.first) * channels;
+    }
+    const struct frame frame = {
+        .rows = range_length(real.rows),
+        .length = range_length(real.columns) * channels,
+        .from_stride = stride,
+        .to_stride = work->row_stride,
+        .before = (real.rows.first - rows.first) * work->row_stride +
+                  (real.columns.first - columns.first) * channels,
+        .total = work->sample_stride,
+    };
     for (size_t sample = 0; sample < range_length(real.samples); sample++)
-        work->job->team->kernels->layout->copy_rows(
-            work->job->image + first + sample * shape_values(window->image), stride,
-            range_length(real.rows), range_length(real.columns) * channels,
-            copy + sample * work->sample_stride, work->row_stride);
+        work->job->team->kernels->layout->frame(
+            &frame, work->job->image + first + sample * shape_values(window->image),
+            copy + sample * work->sample_stride);
 }
 
 static void gather_pieces(const void *state, struct range pieces, float *scratch)

@@ -182,7 +182,8 @@ void piecewise_offer(struct conv_plan *plan, const struct piece_wishes *wishes,
         (double)(pieces * size_max(plan->pieces.tap_parts, 1)) * (staging + PIECE_CYCLES) +
         wishes->setup_cycles *
             (double)(size_max(plan->pieces.tap_parts, 1) * plan->pieces.cut.channel_parts);
-    plan->pieces.image_floats = round_up(plan->pieces.image_floats, LINE_FLOATS);
+    plan->pieces.image_floats =
+        round_up(size_add(plan->pieces.image_floats, LINE_FLOATS), LINE_FLOATS);
     plan->pieces.maps_floats = round_up(plan->pieces.maps_floats, LINE_FLOATS);
     plan->scratch =
         size_add(plan->pieces.image_floats,

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    LEAST_CHANNELS = LINE_FLOATS / 2,
+    LEAST_MAPS = LINE_FLOATS / 2,
     LEAST_POINTS = 4,
     /*
      * Rounding error doubles with each point. With 6 it is that of a plain sum; with more, a
@@ -71,7 +71,7 @@ static double job_cycles(const struct conv_plan *plan, const struct tile_grid *g
     /* Threads end up waiting for the last stream, so more and shorter ones are worth a little. */
     const double waiting = problem->spreads ? 1 + 0.05 / streams : 1;
     return waiting * streams * ((double)tiles * per_tile + (double)blocks * per_block) +
-           600.0 * (double)(problem->samples * grid->tile_rows);
+           400.0 * (double)(problem->samples * grid->tile_rows);
 }
 
 static void offer_streams(struct conv_plan plan, const struct tile_grid *grid, size_t streams,
@@ -144,11 +144,10 @@ void winograd_propose(const struct conv_plan *blank, struct conv_plan *best)
 {
     const struct conv_problem *problem = &blank->problem;
     const struct window *window = &problem->convolution.window;
-    const size_t cell_channels =
-        window->down.stride * window->across.stride * window->image.channels;
     if (problem->maps == MAPS_WINNERS || problem->convolution.groups > 1 ||
-        size_min(cell_channels, window->maps.channels) < LEAST_CHANNELS)
+        window->maps.channels < LEAST_MAPS)
         return;
+
     for (size_t rows = 1; rows <= WINOGRAD_MOST_TERMS; rows++) {
         if (!suits(problem, window->down, rows, window->maps.rows, window->image.rows))
             continue;

@@ -83,7 +83,7 @@ double tile_cycles(const struct conv_plan *plan, const struct tiled_side *side, 
         (double)(side->down.cell * divide_up(cell_run, lanes)) * (cell_run % lanes ? 1.3 : 1);
     const double points = (double)(side->down.points * side->across.points);
     const double lines = (double)(side->down.points * (side->across.points + side->across.step));
-    const double per_line = 0.6 + 0.16 * (double)side->across.terms;
+    const double per_line = 0.5 + 0.14 * (double)side->across.terms;
     return overlapped(runs * lines * per_line, 1.5 * points * (double)side->stride * float_cycles) +
            2 * points;
 }

@@ -51,6 +51,10 @@ START_TEST(values_and_slopes_are_exact_to_rounding)
             if (!(fabs(y[i] - value) <= 1e-6 * fabs(value) && fabs(dx[i] - dy[i] * slope) <= 2e-6))
                 ck_abort_msg("function %d at %g: %.9g and %.9g", function, x[i], y[i], dx[i]);
         }
+        kernels->add(activation, x, dy, COUNT, y);
+        for (size_t i = 0; i < COUNT; i++)
+            dx[i] = (float)exact(function, x[i] + dy[i]);
+        assert_close(y, dx, COUNT, 1e-6, "activated sums");
         ck_assert(y[COUNT] == 0 && dx[COUNT] == 0);
     }
     free(x);
