@@ -175,7 +175,7 @@ double multiply_cycles(const struct machine *machine, const struct product *prod
     const double columns = (double)product->columns;
     const double depth = (double)product->depth;
     if (is_ours(machine, product) && product->b.transposed)
-        return rows * columns * (0.7 * (double)divide_up(product->depth, machine->lanes) + 2) + 40;
+        return rows * columns * (1.1 * (double)divide_up(product->depth, machine->lanes) + 3) + 40;
     if (is_ours(machine, product))
         return direct_cycles(machine, product->rows, product->columns, product->depth);
     const double sums = rows * (double)divide_up(product->columns, machine->blas_lanes);
