@@ -1,7 +1,7 @@
 /*
  * A dense layer with many inputs, as a sum of products that each take some of them.
  *
- * Every task then reads one run of the weights, once, which is what memory is fastest at.
+ * Every task then reads one run of the weights, which is what memory is fastest at.
  */
 #include "kernels/layout.h"
 #include "ops/multiply.h"
@@ -9,6 +9,7 @@
 
 enum {
     LEAST_TAPS = 256,
+    LEAST_SAMPLES = 24,
     PART_FLOATS = 1 << 16,
     MOST_PARTS = 64,
 };
@@ -31,19 +32,24 @@ static size_t part_floats(const struct conv_plan *plan)
                     LINE_FLOATS);
 }
 
-static void multiply_parts(const void *state, struct range parts, float *scratch)
+/* An item is some samples of one part. */
+static void multiply_items(const void *state, struct range items, float *scratch)
 {
     (void)scratch;
     const struct conv_job *job = state;
     const struct conv_plan *plan = job->plan;
-    for (size_t part = parts.first; part < parts.end; part++) {
+    const size_t groups = plan->tasks / plan->pieces.tap_parts;
+    for (size_t item = items.first; item < items.end; item++) {
+        const size_t part = item / groups;
+        const struct range samples = range_part(job->samples, groups, item % groups);
         const struct range taps = part_in_units(convolution_taps(&plan->problem.convolution),
-                                                LINE_FLOATS, plan->tasks, part);
-        struct product product = product_of(plan, job->samples, range_length(taps));
-        product.a.values = job->image + taps.first;
+                                                LINE_FLOATS, plan->pieces.tap_parts, part);
+        struct product product = product_of(plan, range_length(samples), range_length(taps));
+        product.a.values = job->image + samples.first * product.a.stride + taps.first;
         product.b.values = job->weights + taps.first * product.b.stride;
-        product.c = job->team->shared + part * part_floats(plan);
-        multiply(&plan->machine, job->team->kernels, &product);
+        product.c = job->team->shared + part * part_floats(plan) + samples.first * product.c_stride;
+        if (product.rows > 0)
+            multiply(&plan->machine, job->team->kernels, &product);
     }
 }
 
@@ -55,7 +61,7 @@ static void sum_samples(const void *state, struct range samples, float *scratch)
     const struct product product = product_of(job->plan, 1, 1);
     for (size_t sample = samples.first; sample < samples.end; sample++) {
         float *sums = job->team->shared + sample * product.c_stride;
-        for (size_t part = 1; part < job->plan->tasks; part++)
+        for (size_t part = 1; part < job->plan->pieces.tap_parts; part++)
             kernels->layout->add(sums + part * part_floats(job->plan), product.columns, sums);
         if (job->bias)
             kernels->layout->add(job->bias, product.columns, sums);
@@ -71,7 +77,7 @@ static double summing_cycles(const struct conv_plan *plan)
 
 static void run(const struct conv_job *job)
 {
-    team_run(job->team, job->plan->tasks, job->plan->cycles, multiply_parts, job);
+    team_run(job->team, job->plan->tasks, job->plan->cycles, multiply_items, job);
     team_run(job->team, job->samples, summing_cycles(job->plan), sum_samples, job);
 }
 
@@ -91,8 +97,10 @@ static void propose(const struct conv_plan *blank, struct conv_plan *best)
     const size_t most = size_min(size_min(taps / LEAST_TAPS, weights / PART_FLOATS), MOST_PARTS);
     if (most < 2)
         return;
-    plan.tasks = most - most % 2;
-    plan.shared = size_mul(plan.tasks, part_floats(&plan));
+    const size_t parts = plan.pieces.tap_parts = most - most % 2;
+    plan.tasks =
+        parts * size_clamp(problem->samples / LEAST_SAMPLES, 1, divide_up(MOST_PARTS, parts));
+    plan.shared = size_mul(parts, part_floats(&plan));
     const struct product product = product_of(&plan, problem->samples, taps);
     const double streaming = (double)weights * machine_stream_cycles(&plan.machine, weights);
     plan.cycles = overlapped(multiply_cycles(&plan.machine, &product), 0.7 * streaming) +

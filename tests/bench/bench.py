@@ -2,6 +2,7 @@
 
   speed      our time against the best peer's (the default)
   generated  the same, on networks drawn from a seed
+  layers     each step of each row: its time, and its share of the CPU's peak
   threads    one thread against two
   memory     peak memory in training, against PyTorch's; with --data, LeNet-5's on that too
   startup    from process start to a first answer
@@ -48,7 +49,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "tests/bench/run", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    jobs = ["speed", "generated", "threads", "memory", "startup", "whole"]
+    jobs = ["speed", "generated", "layers", "threads", "memory", "startup", "whole"]
     add = parser.add_argument
     add("job", nargs="?", choices=jobs, default="speed")
     add("--nets", type=names, default=list(TRAINING_TARGETS), help="names or description files")
@@ -109,6 +110,8 @@ def run_job(args: argparse.Namespace, folder: Path) -> None:
         case "speed" | "generated":
             rows = rows if args.job == "speed" else generated_rows(args, folder)
             speed.compare(rows, args.peers, args.rounds, args.seconds, folder, args.verbose)
+        case "layers":
+            costs.layers(rows, args.seconds)
         case "threads":
             costs.threads(rows, args.rounds, args.seconds)
         case "memory":

@@ -1,4 +1,4 @@
-"""The figures beside speed: threads, memory, start-up, and a whole run of training."""
+"""The figures beside speed: layers, threads, memory, start-up, and a whole run of training."""
 
 from __future__ import annotations
 
@@ -21,6 +21,19 @@ def threads(rows: list[Row], rounds: int, seconds: float) -> None:
         pairs = [[bench_ms(row, seconds, "--threads", n) for n in (1, 2)] for _ in range(rounds)]
         one, two = (min(times) for times in zip(*pairs, strict=True))
         table.add(*row.cells, f"{one:.4g}", f"{two:.4g}", f"{one / two:.2f}")
+
+
+def layers(rows: list[Row], seconds: float) -> None:
+    for row in rows:
+        result = ask(*bench_arguments(row, seconds), "--layers")
+        print("{}, {}, batch {}:".format(*row.cells), f"peak {result['peak_gflops']:.0f} GFLOP/s\n")
+        columns = {"Layer": -8, "Pass": -17, "Algorithm": -13, "Tasks": 5, "ms": 8, "Of peak": 7}
+        table = Table(columns)
+        for step in result["steps"]:
+            share = f"{step['peak_percent']:.0f}%" if step["peak_percent"] else ""
+            names = step["layer"], step["pass"], step["algorithm"]
+            table.add(*names, step["tasks"] or "", f"{step['ms']:.4f}", share)
+        print()
 
 
 def megabytes(kibibytes: int) -> float:

@@ -92,6 +92,8 @@ static struct conv_problem draw_problem(struct random *random,
         problem.pool_columns = DRAW(random, 2, 2, 3, 4);
     }
     problem.samples = DRAW(random, 1, 1, 2, 3, 8, 19);
+    if (algorithm == &conv_split && random_below(random, 4) == 0)
+        problem.samples = 50;
     problem.spreads = random_below(random, 3) > 0;
     problem.decides = random_below(random, 2);
     return problem;
@@ -111,7 +113,8 @@ static void draw_trial(struct trial *trial, struct random *random,
             trial->problem.samples * shape_values(conv_stored_maps(&trial->problem));
         const size_t products = trial->problem.samples * shape_values(convolution->window.maps) *
                                 convolution_taps(convolution);
-        if (trial->maps_floats > 0 && products <= MOST_PRODUCTS &&
+        if (trial->maps_floats > 0 &&
+            products <= (algorithm == &conv_split ? 4 : 1) * (size_t)MOST_PRODUCTS &&
             conv_choose(&trial->machine, &trial->problem, algorithm).algorithm)
             return;
     }
