@@ -22,11 +22,15 @@ if get_option('kernels_only')
 endif
 
 jansson = dependency('jansson', version: '>=2.11')
-png = dependency('libpng', version: '>=1.6.22', required: get_option('images'))
+exif = dependency('libexif', required: get_option('images'))
+png = dependency('libpng', version: '>=1.6.32', required: get_option('images').require(exif.found()))
+csv = cc.find_library('csv', has_headers: 'csv.h', required: get_option('csv'))
 lib_dependencies = [
   dependency('openblas'),
   dependency('zlib'),
   png,
+  exif,
+  csv,
   jansson,
   dependency('threads'),
   math,
@@ -69,6 +73,9 @@ convae = declare_dependency(link_with: libconvae, include_directories: public_in
 meson.override_dependency('convae', convae)
 
 subdir('tools/convae')
+if png.found()
+  make_strings = executable('make-strings', 'tools/make_strings.c', dependencies: [convae, png])
+endif
 
 # Unless tests are asked for, a missing Check is no reason to download it.
 check = dependency('check', required: get_option('tests'),

@@ -24,7 +24,7 @@ typedef enum convae_type {
 typedef struct convae_dataset_options {
     uint32_t size;
     uint32_t split;      /* A convae_split. */
-    const char *labels;  /* A file of labels, in place of any that the data has. */
+    const char *labels;  /* In place of the data's own: an array, or for images a CSV file. */
     const char *targets; /* Data that holds the output wanted for each sample. */
 } convae_dataset_options;
 
@@ -33,12 +33,12 @@ typedef struct convae_dataset_info {
     uint32_t type; /* A convae_type. */
     uint64_t samples;
     uint64_t labelled;
-    convae_shape shape;
-    uint32_t classes; /* The highest label plus one. */
+    convae_shape shape; /* Of the first sample, as is the type. Images may differ. */
+    uint32_t classes;   /* The highest label plus one. */
     uint32_t has_targets;
 } convae_dataset_info;
 
-/* Reads an IDX, CIFAR-10 or .npy file, or a folder of them. */
+/* Reads an IDX, CIFAR-10, .npy or PNG file, or a folder of them. */
 CONVAE_API convae_status convae_dataset_open(convae_context *context, const char *path,
                                              const convae_dataset_options *options,
                                              convae_dataset **dataset);
@@ -61,6 +61,11 @@ CONVAE_API convae_status convae_dataset_with_targets(const convae_dataset *input
                                                      const convae_dataset *targets,
                                                      convae_dataset **paired);
 
+/* Makes a data set of `images`, labelled with copies of `texts`: UTF-8, or NULL for no label. */
+CONVAE_API convae_status convae_dataset_with_texts(const convae_dataset *images,
+                                                   const char *const *texts,
+                                                   convae_dataset **labelled);
+
 /* Makes a data set of `count` labelled samples, drawn evenly over the classes. */
 CONVAE_API convae_status convae_dataset_pick_labelled(const convae_dataset *dataset, size_t count,
                                                       uint64_t seed, convae_dataset **picked);
@@ -72,6 +77,13 @@ CONVAE_API convae_status convae_dataset_join(const convae_dataset *first,
 /* Fills `info`, whose size the caller has set. */
 CONVAE_API convae_status convae_dataset_get_info(const convae_dataset *dataset,
                                                  convae_dataset_info *info);
+
+/*
+ * A sample's label as it was written, and the name of its file within the folder. Each is NULL if
+ * there is none, and otherwise lives as long as the data set.
+ */
+CONVAE_API const char *convae_dataset_text(const convae_dataset *dataset, size_t sample);
+CONVAE_API const char *convae_dataset_file(const convae_dataset *dataset, size_t sample);
 
 /*
  * Fills `batch` with the samples from `first` on, fitted to its shape as they would be to a

@@ -19,6 +19,7 @@ typedef struct convae_network_info {
     uint64_t parameters;  /* Trainable ones, frozen or not. */
     uint64_t connections; /* Products and biases in one sample's pass, as LeCun et al. count. */
     const char *description;
+    const char *job; /* The ready-made job that it was made for, such as "reader", or NULL. */
 } convae_network_info;
 
 typedef struct convae_layer_info {
@@ -57,6 +58,18 @@ CONVAE_API const char *convae_builtin_name(size_t index);
 
 /* Makes an independent copy: weights, preprocessing, class names and frozen layers. */
 CONVAE_API convae_status convae_network_copy(const convae_network *network, convae_network **copy);
+
+/*
+ * Makes an ordinary network, with copies of the weights, that runs `network` on every window of a
+ * larger image and shares the work between them. Each pixel of its output stands for one window.
+ * Padding applies at the image's edges, so only an unpadded network gives just what it would alone.
+ */
+CONVAE_API convae_status convae_network_slide(const convae_network *network, uint32_t rows,
+                                              uint32_t columns, convae_network **slid);
+
+/* How many pixels of the input lie between neighbouring outputs, and so between windows. */
+CONVAE_API convae_status convae_network_get_step(const convae_network *network, double *down,
+                                                 double *across);
 
 /* Free a network's trainers, stacks and reports before it. */
 CONVAE_API void convae_network_free(convae_network *network);

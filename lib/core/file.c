@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -88,4 +89,17 @@ convae_status file_read_all(const convae_context *context, const char *path, siz
     buffer[*length] = '\0';
     *bytes = buffer;
     return CONVAE_OK;
+}
+
+convae_status file_read_text(const convae_context *context, const char *path, size_t limit,
+                             const char *otherwise, char **text)
+{
+    size_t length;
+    TRY(file_read_all(context, path, limit, text, &length));
+    const bool is_wide = strncmp(*text, "\xFF\xFE", 2) == 0 || strncmp(*text, "\xFE\xFF", 2) == 0;
+    if (!is_wide && strlen(*text) == length)
+        return CONVAE_OK;
+    memory_free(context, *text);
+    return FAIL(CONVAE_ERROR_FORMAT, "%s is %s", path,
+                is_wide ? "UTF-16 text; save it as UTF-8" : otherwise);
 }

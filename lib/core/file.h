@@ -33,6 +33,10 @@ convae_status file_read_at(int descriptor, const char *path, size_t offset, size
 convae_status file_read_all(const convae_context *context, const char *path, size_t limit,
                             char **bytes, size_t *length);
 
+/* The same for text. A binary file is refused with the words "PATH is `otherwise`". */
+convae_status file_read_text(const convae_context *context, const char *path, size_t limit,
+                             const char *otherwise, char **text);
+
 struct file_part {
     const void *bytes;
     size_t length;

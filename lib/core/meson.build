@@ -9,6 +9,7 @@ lib_sources += files(
   'pool.c',
   'random.c',
   'sized.c',
+  'string_list.c',
   'text.c',
   'utf8.c',
 )

@@ -45,6 +45,28 @@ size_t utf8_printable_bytes(const char *at)
     return code < 0x20 || (code >= 0x7F && code < 0xA0) ? 0 : length;
 }
 
+bool utf8_is_printable(const char *text)
+{
+    for (size_t length; (length = utf8_printable_bytes(text));)
+        text += length;
+    return !*text;
+}
+
+uint32_t utf8_next(const char **at)
+{
+    uint32_t code;
+    *at += decode(*at, &code);
+    return code;
+}
+
+size_t utf8_length(const char *text)
+{
+    size_t length = 0;
+    for (; *text; length++)
+        utf8_next(&text);
+    return length;
+}
+
 size_t utf8_space_bytes(const char *at)
 {
     uint32_t code;
@@ -57,13 +79,18 @@ static int lower_case(char letter)
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
-bool utf8_starts_alike(const char *text, const char *start, size_t length)
+int utf8_order_alike(const char *a, const char *b, size_t length)
 {
     for (size_t i = 0; i < length; i++) {
-        if (lower_case(text[i]) != lower_case(start[i]))
-            return false;
+        if (lower_case(a[i]) != lower_case(b[i]))
+            return lower_case(a[i]) - lower_case(b[i]);
     }
-    return true;
+    return 0;
+}
+
+bool utf8_starts_alike(const char *text, const char *start, size_t length)
+{
+    return utf8_order_alike(text, start, length) == 0;
 }
 
 struct quote utf8_quote(const char *text, size_t length)
@@ -79,4 +106,9 @@ struct quote utf8_quote(const char *text, size_t length)
     if (at < length)
         memcpy(quote.text + at, "...", sizeof "...");
     return quote;
+}
+
+struct quote utf8_quote_all(const char *text)
+{
+    return utf8_quote(text, strlen(text));
 }

@@ -51,7 +51,7 @@ bool background_is_plain(struct sample plane, float *scratch, float *background)
 }
 
 /* Quickselect, with a changing pivot so that no pattern in an image makes it slow. */
-static float select_rank(float *values, size_t count, size_t rank)
+float select_rank(float *values, size_t count, size_t rank)
 {
     struct random random = {0};
     for (;;) {

@@ -15,4 +15,7 @@ bool background_is_plain(struct sample plane, float *scratch, float *background)
 /* The median of the border. */
 float background_of(struct sample plane, float *scratch);
 
+/* The value that would be at `rank` if they were sorted. It overwrites them. */
+float select_rank(float *values, size_t count, size_t rank);
+
 #endif

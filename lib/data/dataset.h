@@ -17,6 +17,14 @@ int32_t dataset_label(const convae_dataset *dataset, size_t sample);
 /* NULL, or one name for each of `*count` classes. */
 const char *const *dataset_class_names(const convae_dataset *dataset, size_t *count);
 
+/* Passes `status` on, and if it is a failure, puts the sample's file or number before its message.
+ */
+convae_status dataset_locate(const convae_dataset *dataset, size_t sample, convae_status status);
+
+/* Refuses labels given as text that would stand for other classes than the network's names do. */
+convae_status dataset_check_class_names(const convae_dataset *dataset,
+                                        const convae_network *network);
+
 struct channel_statistics {
     float mean, deviation, lowest, highest;
 };

@@ -64,7 +64,8 @@ convae_status fit_check(const struct sample_list *samples, convae_shape shape, c
 {
     for (size_t i = 0; i < samples->store_count; i++) {
         const struct store *store = samples->stores[i];
-        if (!fits(store_sample(store, 0), shape))
+        const bool takes_any_image = shape.channels == 1 || shape.channels == 3;
+        if (!fits(store_sample(store, 0), shape) || (store->mixed && !takes_any_image))
             return FAIL(CONVAE_ERROR_ARGUMENT,
                         "%s has samples of " SHAPE_FORMAT ", but %s is " SHAPE_FORMAT "%s",
                         store->name, SHAPE_FIELDS(store->shape), role, SHAPE_FIELDS(shape),
@@ -80,11 +81,19 @@ static size_t buffer_floats(struct sample sample, convae_shape to)
     return round_up(size_max(source, warp_scratch(to.rows, to.columns)), LINE_FLOATS);
 }
 
+size_t fit_sample_scratch(struct sample sample, convae_shape shape)
+{
+    return 2 * buffer_floats(sample, shape);
+}
+
 size_t fit_scratch(const struct sample_list *samples, convae_shape shape)
 {
     size_t largest = 0;
-    for (size_t i = 0; i < samples->store_count; i++)
-        largest = size_max(largest, buffer_floats(store_sample(samples->stores[i], 0), shape));
+    for (size_t i = 0; i < samples->store_count; i++) {
+        const struct store *store = samples->stores[i];
+        largest = size_max(largest, buffer_floats(store_sample(store, 0), shape));
+        largest = size_max(largest, round_up(store->most_pixels, LINE_FLOATS));
+    }
     return 2 * largest;
 }
 

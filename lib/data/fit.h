@@ -14,8 +14,9 @@ struct movement {
 /* Refuses samples that cannot take `shape`. `role` names what has it: "the network's input". */
 convae_status fit_check(const struct sample_list *samples, convae_shape shape, const char *role);
 
-/* The floats of scratch that fit_sample needs for any of the samples. */
+/* The floats of scratch that fit_sample needs for any of the samples, and for one. */
 size_t fit_scratch(const struct sample_list *samples, convae_shape shape);
+size_t fit_sample_scratch(struct sample sample, convae_shape shape);
 
 struct fitting {
     const struct kernels *kernels;

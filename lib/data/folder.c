@@ -188,10 +188,11 @@ convae_status folder_find_samples(const struct folder *folder, const char *path,
     if (!*samples)
         *samples = best_of_split(folder, NAMED_NO_SPLIT);
     if (!*samples)
-        return FAIL(CONVAE_ERROR_FORMAT,
-                    "%s holds %s: looked for IDX files such as train-images-idx3-ubyte, .npy "
-                    "files, and CIFAR-10's binary version (data_batch_1.bin)",
-                    path, folder->files ? "labels, but no samples" : "no data");
+        return FAIL(
+            CONVAE_ERROR_FORMAT,
+            "%s holds %s: looked for images, IDX files such as train-images-idx3-ubyte, .npy "
+            "files, and CIFAR-10's binary version (data_batch_1.bin)",
+            path, folder->files ? "labels, but no samples" : "no data");
     const struct found_file *rival = find_rival(folder, *samples);
     if (rival)
         return FAIL(CONVAE_ERROR_FORMAT,

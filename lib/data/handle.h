@@ -37,6 +37,12 @@ convae_status dataset_new(convae_context *context, size_t count, size_t input_st
 /* Makes a data set of all of a store's samples, without labels. It takes a reference. */
 convae_status dataset_of_store(struct store *store, convae_dataset **dataset);
 
+/* The same, with the classes that the store's texts stand for, if it has any. */
+convae_status dataset_of_texts(struct store *store, convae_dataset **dataset);
+
+/* A sample as an image, even if it came as an array. Refuses one that is neither grey nor RGB. */
+convae_status dataset_image(const convae_dataset *dataset, size_t sample, struct sample *image);
+
 /* Refuses what is neither -1 nor a class. `source` names where the label came from. */
 convae_status dataset_set_label(convae_dataset *dataset, size_t sample, double label,
                                 const char *source);

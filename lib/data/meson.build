@@ -7,6 +7,9 @@ lib_sources += files(
   'fit.c',
   'folder.c',
   'idx.c',
+  'image_list.c',
+  'images.c',
+  'label_sheet.c',
   'libsvm.c',
   'naming.c',
   'npy.c',
@@ -15,6 +18,9 @@ lib_sources += files(
   'resize.c',
   'store.c',
   'stream.c',
+  'texts.c',
   'use.c',
   'views.c',
 )
+lib_sources += png.found() ? files('decode_png.c', 'image_file.c') : files('image_file_none.c')
+lib_sources += csv.found() ? files('sheet.c') : files('sheet_none.c')

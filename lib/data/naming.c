@@ -31,6 +31,11 @@ static bool is_among(struct word word, const char *choices)
     return false;
 }
 
+bool naming_is_among(const char *word, const char *choices)
+{
+    return is_among((struct word){word, strlen(word)}, choices);
+}
+
 #define IDX_WORDS "idx idx1 idx2 idx3 idx4 ubyte"
 
 /* The last word but for "gz" gives the format. */

@@ -30,4 +30,7 @@ struct naming {
 /* Adds what one more name of a path says, in any letter case and with any punctuation. */
 struct naming naming_add(struct naming outer, const char *name);
 
+/* Whether `word` is one of `choices`, which have spaces between them, in any letter case. */
+bool naming_is_among(const char *word, const char *choices);
+
 #endif

@@ -5,12 +5,14 @@
 #include "data/cifar.h"
 #include "data/folder.h"
 #include "data/handle.h"
+#include "data/images.h"
 
 struct request {
     convae_context *context;
     convae_split split;
     bool as_targets;
     bool finds_labels;
+    const char *labels; /* A file of them, or NULL. */
 };
 
 /* Replaces `*dataset` with itself and one more batch. */
@@ -39,7 +41,7 @@ static convae_status append_later_batches(const struct folder *folder, struct na
     return CONVAE_OK;
 }
 
-/* These three leave whatever they have made in `*dataset`, even when they fail. */
+/* These leave whatever they have made in `*dataset`, even when they fail. */
 static convae_status read_listed(const struct request *request, const struct folder *folder,
                                  const char *path, struct naming naming, convae_dataset **dataset)
 {
@@ -52,12 +54,11 @@ static convae_status read_listed(const struct request *request, const struct fol
     return labels && request->finds_labels ? array_read_labels(labels->path, *dataset) : CONVAE_OK;
 }
 
-static convae_status list_and_read(const struct request *request, struct folder *folder,
-                                   const char *path, convae_dataset **dataset)
+static convae_status read_arrays(const struct request *request, struct folder *folder,
+                                 const char *path, convae_dataset **dataset)
 {
     if (path_is_folder(path)) {
         const struct found_file *samples;
-        TRY(folder_list(folder, path));
         TRY(folder_find_samples(folder, path, request->split, &samples));
         return read_listed(request, folder, samples->path, samples->naming, dataset);
     }
@@ -68,11 +69,42 @@ static convae_status list_and_read(const struct request *request, struct folder 
     return read_listed(request, folder, path, naming, dataset);
 }
 
+static bool names_sheet(const char *labels)
+{
+    const enum data_format format = labels ? path_naming(labels).format : FORMAT_NONE;
+    return labels && format != FORMAT_IDX && format != FORMAT_NPY;
+}
+
+/* Pictures may lie beside arrays, and outputs beside images. Only images have labels in a sheet. */
+static convae_status list_and_read(const struct request *request, struct folder *folder,
+                                   struct image_list *images, const char *path,
+                                   convae_dataset **dataset)
+{
+    const bool is_folder = path_is_folder(path);
+    const char *sheet = names_sheet(request->labels) ? request->labels : NULL;
+    if (is_folder)
+        TRY(folder_list(folder, path));
+    if (is_folder ? !folder->files || sheet : image_extension_bytes(path) > 0)
+        TRY(image_list_fill(images, path, request->split));
+    if (images->count > 0)
+        TRY(images_read(request->context, path, images, sheet, dataset));
+    else
+        TRY(read_arrays(request, folder, path, dataset));
+    if (!request->labels || (sheet && images->count > 0))
+        return CONVAE_OK;
+    /* The data's own names were for its own labels. */
+    (*dataset)->class_names = NULL;
+    (*dataset)->class_name_count = 0;
+    return array_read_labels(request->labels, *dataset);
+}
+
 static convae_status read_path(const struct request *request, const char *path,
                                convae_dataset **dataset)
 {
     struct folder folder = {.context = request->context};
-    const convae_status status = list_and_read(request, &folder, path, dataset);
+    struct image_list images = {.context = request->context};
+    const convae_status status = list_and_read(request, &folder, &images, path, dataset);
+    image_list_free(&images);
     folder_free(&folder);
     return status;
 }
@@ -101,16 +133,10 @@ convae_status convae_dataset_open(convae_context *context, const char *path,
     if (ours.split > CONVAE_SPLIT_TEST)
         return FAIL(CONVAE_ERROR_ARGUMENT, "%s: %u is not a convae_split", __func__, ours.split);
 
-    const struct request request = {context, ours.split,
-                                    .finds_labels = !ours.labels && !ours.targets};
+    const struct request request = {
+        context, ours.split, .finds_labels = !ours.labels && !ours.targets, .labels = ours.labels};
     convae_dataset *inputs = NULL;
     convae_status status = read_path(&request, path, &inputs);
-    if (status == CONVAE_OK && ours.labels) {
-        /* The data's own names were for its own labels. */
-        inputs->class_names = NULL;
-        inputs->class_name_count = 0;
-        status = array_read_labels(ours.labels, inputs);
-    }
     if (status != CONVAE_OK || !ours.targets)
         return dataset_hand_over(status, inputs, dataset);
     status = pair_with_targets(inputs, &ours, dataset);

@@ -43,6 +43,25 @@ convae_status store_new(convae_context *context, const char *name, size_t count,
     return CONVAE_OK;
 }
 
+convae_status store_new_images(convae_context *context, const char *name, size_t count,
+                               struct store **store)
+{
+    TRY(store_new(context, name, count, (convae_shape){1, 1, 1}, CONVAE_TYPE_UINT8, store));
+    (*store)->images = memory_new(context, count, sizeof(struct sample));
+    if ((*store)->images)
+        return CONVAE_OK;
+    store_release(*store);
+    return CONVAE_ERROR_MEMORY;
+}
+
+void store_put_image(struct store *store, size_t index, struct sample image)
+{
+    store->images[index] = image;
+    store->shape = store->images[0].shape;
+    store->mixed |= !shape_equal(image.shape, store->shape);
+    store->most_pixels = size_max(store->most_pixels, shape_pixels(image.shape));
+}
+
 convae_status store_allocate(struct store *store)
 {
     store->memory = memory_new_raw(store->context, store->count, store->stride);
@@ -61,6 +80,12 @@ void store_release(struct store *store)
     if (!store || atomic_fetch_sub(&store->references, 1) > 1)
         return;
     convae_context *context = store->context;
+    for (size_t i = 0; store->images && !store->lender && i < store->count; i++)
+        memory_free(context, (void *)store->images[i].values);
+    convae_dataset_free(store->lender);
+    memory_free(context, store->images);
+    memory_free(context, store->files);
+    memory_free(context, store->texts);
     memory_free(context, store->memory);
     memory_free(context, store->class_names);
     memory_free(context, store->class_text);

@@ -32,7 +32,14 @@ struct store {
     size_t stride; /* The bytes from one sample to the next. */
     void *memory;  /* What the store frees: NULL on the caller's values. */
 
-    const char **class_names; /* NULL, or pointers into `class_text`. The store frees both. */
+    /* Images that lie apart, each of its own size and type, take the place of `values`. */
+    struct sample *images;
+    size_t most_pixels;     /* Of any of them. */
+    bool mixed;             /* They differ in shape. */
+    convae_dataset *lender; /* The owner of their values, or NULL if that is the store. */
+
+    const char **files, **texts; /* Each is NULL, or has a string or NULL for every sample. */
+    const char **class_names;    /* NULL, or pointers into `class_text` or `texts`. */
     char *class_text;
 };
 
@@ -46,6 +53,8 @@ static inline size_t type_bytes(convae_type type)
 /* The only way to a sample, so nothing else depends on how a store keeps them. */
 static inline struct sample store_sample(const struct store *store, size_t index)
 {
+    if (store->images)
+        return store->images[index];
     return (struct sample){store->values + index * store->stride, store->shape, store->type,
                            store->holds_images};
 }
@@ -56,6 +65,11 @@ convae_status check_sample_count(size_t count);
 /* Makes a store of packed samples. The caller then gives it `values`. */
 convae_status store_new(convae_context *context, const char *name, size_t count, convae_shape shape,
                         convae_type type, struct store **store);
+
+/* Makes a store for images that lie apart. The caller then puts each, from the first on. */
+convae_status store_new_images(convae_context *context, const char *name, size_t count,
+                               struct store **store);
+void store_put_image(struct store *store, size_t index, struct sample image);
 
 /* Gives the store uninitialised `memory` of its own, as its values. */
 convae_status store_allocate(struct store *store);

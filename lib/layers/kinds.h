@@ -22,6 +22,7 @@
     KIND(leaky)                                                                                    \
     KIND(softmax)                                                                                  \
     KIND(rbf)                                                                                      \
+    KIND(pixelrbf)                                                                                 \
     KIND(batchnorm)                                                                                \
     KIND(dropout)                                                                                  \
     KIND(binomial_noise)                                                                           \

@@ -13,6 +13,7 @@ lib_sources += files(
   'linear.c',
   'noises.c',
   'parse.c',
+  'pixelrbf.c',
   'print.c',
   'rbf.c',
   'reshape.c',

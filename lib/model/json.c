@@ -49,7 +49,7 @@ convae_status parse_json(const convae_context *context, const char *text, size_t
     if (error.text[0] == '\0' || json_error_code(&error) == json_error_out_of_memory)
         return FAIL(CONVAE_ERROR_MEMORY, "out of memory while reading %s", what);
     return FAIL(CONVAE_ERROR_FORMAT, "%s is damaged at byte %d: %s", what, error.position,
-                quoted(error.text).text);
+                utf8_quote_all(error.text).text);
 }
 
 char *format_json(const convae_context *context, const json_t *value)

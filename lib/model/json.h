@@ -6,13 +6,6 @@
 
 #include <convae/context.h>
 #include <jansson.h>
-#include <string.h>
-
-/* A string from a file, made harmless for a message. */
-static inline struct quote quoted(const char *text)
-{
-    return utf8_quote(text, strlen(text));
-}
 
 /*
  * Refuses duplicate keys, and far more items than expected. `what` names the text in a message.

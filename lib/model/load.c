@@ -42,7 +42,7 @@ static convae_status check_stored(const struct safetensors *file, const struct a
         return FAIL(CONVAE_ERROR_FORMAT, "array %s is missing", array->name);
     if (strcmp(stored->type, "F32") != 0)
         return FAIL(CONVAE_ERROR_FORMAT, "array %s has the type %s; save it as float32",
-                    array->name, quoted(stored->type).text);
+                    array->name, utf8_quote_all(stored->type).text);
     if (!has_shape(stored, array))
         return refuse_shape(file->context, stored, array);
     if (range_length(stored->bytes) != size_mul(array_values(array), sizeof(float)))
@@ -72,7 +72,7 @@ static convae_status check_arrays(const struct safetensors *file, const convae_n
     for (size_t i = 0; file->array_count > network->array_count && i < file->array_count; i++) {
         if (!is_expected(network, file->arrays[i].name))
             return FAIL(CONVAE_ERROR_FORMAT, "array %s has no place in the network",
-                        quoted(file->arrays[i].name).text);
+                        utf8_quote_all(file->arrays[i].name).text);
     }
     return CONVAE_OK;
 }

@@ -13,6 +13,8 @@
 #define NETWORK_KEY KEY_PREFIX "network"
 #define PREPROCESSING_KEY KEY_PREFIX "preprocessing"
 #define CLASSES_KEY KEY_PREFIX "classes"
+#define JOB_KEY KEY_PREFIX "job"
+#define JOB_SETTINGS_KEY KEY_PREFIX "job_settings"
 #define CHECKSUM_KEY KEY_PREFIX "checksum"
 
 #define FORMAT_VERSION "1"
@@ -100,12 +102,18 @@ static bool set_classes(const convae_network *network, json_t *metadata)
     return set_json(network->context, metadata, CLASSES_KEY, whole_list(list, classes));
 }
 
+static bool set_job(const convae_network *network, json_t *metadata)
+{
+    return !network->job || (set_text(metadata, JOB_KEY, network->job) &&
+                             set_text(metadata, JOB_SETTINGS_KEY, network->job_settings));
+}
+
 convae_status metadata_make(const convae_network *network, uint32_t arrays_sum, json_t **metadata)
 {
     json_t *made = json_object();
     if (!set_text(made, FORMAT_KEY, FORMAT_VERSION) ||
         !set_text(made, NETWORK_KEY, network->description) || !set_preprocessing(network, made) ||
-        !set_classes(network, made) ||
+        !set_classes(network, made) || !set_job(network, made) ||
         !set_text(made, CHECKSUM_KEY, checksum_of(made, arrays_sum).digits)) {
         json_decref(made);
         return FAIL(CONVAE_ERROR_MEMORY, "out of memory while writing the metadata");
@@ -122,7 +130,7 @@ convae_status metadata_description(const json_t *metadata, const char **descript
         return FAIL(CONVAE_ERROR_FORMAT,
                     FORMAT_KEY
                     " is \"%s\", but this version of convae reads only format " FORMAT_VERSION,
-                    quoted(format).text);
+                    utf8_quote_all(format).text);
     if (!format || !*description)
         return FAIL(CONVAE_ERROR_FORMAT,
                     "its metadata has no %s. In Python, give save_file the metadata {\"" FORMAT_KEY
@@ -210,5 +218,9 @@ convae_status metadata_apply(const json_t *metadata, convae_network *network)
     network->preprocessing_is_set = !preprocessing || strcmp(preprocessing, UNSET) != 0;
     if (network->preprocessing_is_set)
         TRY(apply_key(metadata, PREPROCESSING_KEY, apply_preprocessing, network));
+    const char *job = get_text(metadata, JOB_KEY);
+    const char *settings = get_text(metadata, JOB_SETTINGS_KEY);
+    if (job)
+        TRY(network_set_job(network, job, settings ? settings : "{}"));
     return apply_key(metadata, CLASSES_KEY, apply_classes, network);
 }

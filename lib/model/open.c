@@ -6,33 +6,21 @@
 #include "net/builtin.h"
 
 #include <convae/model.h>
-#include <string.h>
 #include <sys/stat.h>
-
-static convae_status check_is_text(const char *path, const char *bytes, size_t length)
-{
-    if (strncmp(bytes, "\xFF\xFE", 2) == 0 || strncmp(bytes, "\xFE\xFF", 2) == 0)
-        return FAIL(CONVAE_ERROR_FORMAT, "%s is UTF-16 text; save it as UTF-8", path);
-    if (strlen(bytes) < length)
-        return FAIL(CONVAE_ERROR_FORMAT,
-                    "%s is neither a description nor a whole model in a safetensors file", path);
-    return CONVAE_OK;
-}
 
 static convae_status open_description(convae_context *context, const char *path, uint64_t seed,
                                       convae_network **network)
 {
     char *text;
-    size_t length;
-    convae_status status = file_read_all(context, path, DESCRIPTION_BYTES_LIMIT, &text, &length);
+    convae_status status =
+        file_read_text(context, path, DESCRIPTION_BYTES_LIMIT,
+                       "neither a description nor a whole model in a safetensors file", &text);
     if (status == CONVAE_ERROR_LIMIT)
         return FAIL(status,
                     "%s is no safetensors model, and is past a description's limit of %zu bytes",
                     path, DESCRIPTION_BYTES_LIMIT);
     TRY(status);
-    status = check_is_text(path, text, length);
-    if (status == CONVAE_OK)
-        status = file_locate(path, convae_network_parse(context, text, seed, network));
+    status = file_locate(path, convae_network_parse(context, text, seed, network));
     memory_free(context, text);
     return status;
 }

@@ -116,7 +116,7 @@ static convae_status list_arrays(struct safetensors *file)
         }
         if (!sound)
             return FAIL(CONVAE_ERROR_FORMAT, "%s is damaged: the header's entry %s is malformed",
-                        file->path, quoted(name).text);
+                        file->path, utf8_quote_all(name).text);
     }
     return CONVAE_OK;
 }
@@ -145,7 +145,7 @@ static convae_status check_coverage(const struct safetensors *file, size_t data_
         if (array->bytes.first != covered)
             return FAIL(CONVAE_ERROR_FORMAT,
                         "%s is damaged: array %s starts at byte %zu of the data, not at %zu",
-                        file->path, quoted(array->name).text, array->bytes.first, covered);
+                        file->path, utf8_quote_all(array->name).text, array->bytes.first, covered);
         covered = array->bytes.end;
     }
     if (covered != data_length)

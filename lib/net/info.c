@@ -82,6 +82,7 @@ convae_status convae_network_get_info(const convae_network *network, convae_netw
         .input = network->input,
         .output = network->layers[network->layer_count - 1].output,
         .description = network->description,
+        .job = network->job,
     };
     for (size_t i = 0; i < network->layer_count; i++) {
         own.parameters += count_parameters(network, i);

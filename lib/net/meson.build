@@ -14,6 +14,7 @@ lib_sources += files(
   'predict.c',
   'profile.c',
   'schedule.c',
+  'slide.c',
   'strategy.c',
   'weights.c',
   'workspace.c',

@@ -2,6 +2,7 @@
 #include "net/network.h"
 
 #include "core/memory.h"
+#include "core/string_list.h"
 #include "core/utf8.h"
 #include "net/plan_cache.h"
 
@@ -20,6 +21,8 @@ void convae_network_free(convae_network *network)
     for (size_t i = 0; i < network->array_count; i++)
         memory_free(context, network->arrays[i].name);
     memory_free(context, network->description);
+    memory_free(context, network->job);
+    memory_free(context, network->job_settings);
     memory_free(context, network->layers);
     memory_free(context, network->arrays);
     memory_free(context, network->values);
@@ -30,13 +33,26 @@ void convae_network_free(convae_network *network)
     convae_context_free(context);
 }
 
+convae_status network_set_job(convae_network *network, const char *job, const char *settings)
+{
+    network->job = memory_copy(network->context, job, strlen(job));
+    network->job_settings = memory_copy(network->context, settings, strlen(settings));
+    return network->job && network->job_settings ? CONVAE_OK : CONVAE_ERROR_MEMORY;
+}
+
+convae_status network_copy_input_rules(const convae_network *network, convae_network *copy)
+{
+    memcpy(copy->scales, network->scales, network->input.channels * sizeof(float));
+    memcpy(copy->offsets, network->offsets, network->input.channels * sizeof(float));
+    copy->preprocessing_is_set = network->preprocessing_is_set;
+    return network->job ? network_set_job(copy, network->job, network->job_settings) : CONVAE_OK;
+}
+
 static convae_status copy_contents(const convae_network *network, convae_network *copy)
 {
     TRY(network_allocate(copy));
     memcpy(copy->values, network->values, network->value_count * sizeof(float));
-    memcpy(copy->scales, network->scales, network->input.channels * sizeof(float));
-    memcpy(copy->offsets, network->offsets, network->input.channels * sizeof(float));
-    copy->preprocessing_is_set = network->preprocessing_is_set;
+    TRY(network_copy_input_rules(network, copy));
     for (size_t i = 0; i < network->layer_count; i++)
         copy->layers[i].frozen = network->layers[i].frozen;
     if (!network->class_names)
@@ -114,19 +130,6 @@ convae_status convae_network_set_preprocessing(convae_network *network, const fl
     return CONVAE_OK;
 }
 
-/* Checks class names, and finds the size of one block for their pointers and characters. */
-static convae_status measure_names(const char *const *names, size_t count, size_t *bytes)
-{
-    *bytes = count * sizeof(char *);
-    for (size_t i = 0; i < count; i++) {
-        if (!names[i] || !utf8_is_valid(names[i]))
-            return FAIL(CONVAE_ERROR_ARGUMENT, "the name of class %zu is %s", i,
-                        names[i] ? "not UTF-8" : "NULL");
-        *bytes = size_add(*bytes, strlen(names[i]) + 1);
-    }
-    return CONVAE_OK;
-}
-
 convae_status convae_network_set_class_names(convae_network *network, const char *const *names,
                                              size_t count)
 {
@@ -135,16 +138,15 @@ convae_status convae_network_set_class_names(convae_network *network, const char
     if (count != network_classes(network) || count == 0)
         return FAIL(CONVAE_ERROR_ARGUMENT, "%zu class names, but the network has %zu classes",
                     count, network_classes(network));
-    size_t bytes = 0;
-    TRY(measure_names(names, count, &bytes));
-    char **copies = (char **)memory_new(network->context, bytes, 1);
+    for (size_t i = 0; i < count; i++) {
+        if (!names[i] || !utf8_is_valid(names[i]))
+            return FAIL(CONVAE_ERROR_ARGUMENT, "the name of class %zu is %s", i,
+                        names[i] ? "not UTF-8" : "NULL");
+    }
+    char **copies = (char **)strings_copy(network->context, names, count);
     if (!copies)
         return CONVAE_ERROR_MEMORY;
-    char *characters = (char *)(copies + count);
-    for (size_t i = 0; i < count; i++) {
-        copies[i] = characters;
-        characters = stpcpy(characters, names[i]) + 1;
-    }
+
     memory_free(network->context, (void *)network->class_names);
     network->class_names = copies;
     return CONVAE_OK;

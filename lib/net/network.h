@@ -28,6 +28,9 @@ struct convae_network {
     bool preprocessing_is_set;
     char **class_names; /* NULL, or one per class. */
 
+    /* NULL, or a ready-made job's name, and the text in which it keeps what else it needs. */
+    char *job, *job_settings;
+
     struct plan_cache *plans; /* Idle plans for prediction. */
 };
 
@@ -40,6 +43,15 @@ convae_status network_outline(convae_context *context, const char *description,
 
 /* Gives an outline its values, all zero, and preprocessing that changes nothing. */
 convae_status network_allocate(convae_network *network);
+
+convae_status network_set_job(convae_network *network, const char *job, const char *settings);
+
+/* Copies the preprocessing and the job, to a network with as many input channels. */
+convae_status network_copy_input_rules(const convae_network *network, convae_network *copy);
+
+/* As convae_network_slide, but to any size that the layers can take. */
+convae_status network_slide(const convae_network *network, size_t rows, size_t columns,
+                            convae_network **slid);
 
 /* Draws the first weights of a network whose values are still zero. */
 void network_initialise(convae_network *network, uint64_t seed);

@@ -153,6 +153,7 @@ convae_status objective_take_data(struct objective *objective, const convae_data
     const convae_dataset_info info = dataset_info(data);
     struct feed feed;
     TRY(feed_init(&feed, data, network));
+    TRY(dataset_check_class_names(data, network));
     if (info.has_targets) {
         TRY(feed_check_targets(&feed));
         TRY(objective_set_truth(objective, TRUTH_TARGETS));

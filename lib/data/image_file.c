@@ -1,0 +1,129 @@
+/* Choosing an image's decoder by its signature, and making a sample of what it gives. */
+#include "data/image_file.h"
+
+#include "core/file.h"
+#include "core/memory.h"
+#include "data/decoder.h"
+
+#include <libexif/exif-data.h>
+#include <string.h>
+
+#define IMAGE_BYTES_LIMIT ((size_t)1 << 30)
+
+/* A new format is a decoder, and a row here for each of its signatures. */
+static const struct {
+    const char *signature;
+    size_t length;
+    image_decoder *decode;
+} formats[] = {
+    {"\x89PNG", 4, decode_png},
+};
+
+static convae_status decode(const convae_context *context, const char *bytes, size_t length,
+                            struct raster *raster)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (length >= formats[i].length &&
+            memcmp(bytes, formats[i].signature, formats[i].length) == 0)
+            return formats[i].decode(context, (const uint8_t *)bytes, length, raster);
+    }
+    return FAIL(CONVAE_ERROR_FORMAT, "%s",
+                length > 0 ? "it is damaged, or is not in a format that can be read: PNG"
+                           : "the file is empty");
+}
+
+/* EXIF's number, from 1 for upright to 8. */
+static unsigned orientation_of(const struct raster *raster)
+{
+    ExifData *exif =
+        raster->exif ? exif_data_new_from_data(raster->exif, (unsigned)raster->exif_bytes) : NULL;
+    if (!exif)
+        return 1;
+    const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
+    const bool given = entry && entry->format == EXIF_FORMAT_SHORT && entry->size >= 2;
+    const unsigned number = given ? exif_get_short(entry->data, exif_data_get_byte_order(exif)) : 1;
+    exif_data_unref(exif);
+    return number >= 1 && number <= 8 ? number : 1;
+}
+
+/* Where the upright image's pixels lie among the stored ones. */
+struct turn {
+    convae_shape shape;
+    ptrdiff_t origin, per_row, per_column;
+};
+
+static struct turn turn_upright(convae_shape stored, unsigned orientation)
+{
+    const bool from_right = strchr("2378", (int)('0' + orientation));
+    const bool from_bottom = strchr("3467", (int)('0' + orientation));
+    const ptrdiff_t across = from_right ? -1 : 1;
+    const ptrdiff_t down = (from_bottom ? -1 : 1) * (ptrdiff_t)stored.columns;
+    const ptrdiff_t origin = (from_right ? stored.columns - 1 : 0) +
+                             (from_bottom ? (ptrdiff_t)(shape_pixels(stored) - stored.columns) : 0);
+    const uint32_t colours = stored.channels < 3 ? 1 : 3;
+    if (orientation > 4)
+        return (struct turn){{colours, stored.columns, stored.rows}, origin, across, down};
+    return (struct turn){{colours, stored.rows, stored.columns}, origin, down, across};
+}
+
+static inline uint32_t value_at(const struct raster *raster, size_t index)
+{
+    return raster->type == CONVAE_TYPE_UINT8 ? ((const uint8_t *)raster->pixels)[index]
+                                             : ((const uint16_t *)raster->pixels)[index];
+}
+
+static inline uint32_t over_white(const struct raster *raster, size_t pixel, size_t channel)
+{
+    const size_t channels = raster->shape.channels;
+    const uint32_t value = value_at(raster, pixel * channels + channel);
+    if (channels % 2)
+        return value;
+    const uint32_t white = raster->type == CONVAE_TYPE_UINT8 ? UINT8_MAX : UINT16_MAX;
+    const uint32_t alpha = value_at(raster, (pixel + 1) * channels - 1);
+    return white - ((white - value) * alpha + white / 2) / white;
+}
+
+static void write_planes(struct raster raster, struct turn turn, void *planes)
+{
+    size_t at = 0;
+    for (size_t channel = 0; channel < turn.shape.channels; channel++) {
+        for (ptrdiff_t row = 0; row < turn.shape.rows; row++) {
+            ptrdiff_t pixel = turn.origin + row * turn.per_row;
+            for (size_t column = 0; column < turn.shape.columns; column++, at++) {
+                const uint32_t value = over_white(&raster, (size_t)pixel, channel);
+                if (raster.type == CONVAE_TYPE_UINT8)
+                    ((uint8_t *)planes)[at] = (uint8_t)value;
+                else
+                    ((uint16_t *)planes)[at] = (uint16_t)value;
+                pixel += turn.per_column;
+            }
+        }
+    }
+}
+
+static convae_status make_sample(const convae_context *context, const struct raster *raster,
+                                 struct sample *sample)
+{
+    const struct turn turn = turn_upright(raster->shape, orientation_of(raster));
+    void *planes = memory_new_raw(context, shape_values(turn.shape), type_bytes(raster->type));
+    if (!planes)
+        return CONVAE_ERROR_MEMORY;
+    write_planes(*raster, turn, planes);
+    *sample = (struct sample){planes, turn.shape, raster->type, true};
+    return CONVAE_OK;
+}
+
+convae_status image_read(const convae_context *context, const char *path, struct sample *sample)
+{
+    char *bytes;
+    size_t length;
+    TRY(file_read_all(context, path, IMAGE_BYTES_LIMIT, &bytes, &length));
+    struct raster raster = {0};
+    convae_status status = decode(context, bytes, length, &raster);
+    memory_free(context, bytes);
+    if (status == CONVAE_OK)
+        status = make_sample(context, &raster, sample);
+    memory_free(context, raster.pixels);
+    memory_free(context, raster.exif);
+    return file_locate(path, status);
+}

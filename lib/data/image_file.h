@@ -1,0 +1,13 @@
+/* One image file. */
+#ifndef CONVAE_DATA_IMAGE_FILE_H
+#define CONVAE_DATA_IMAGE_FILE_H
+
+#include "data/store.h"
+
+/*
+ * Decodes a file, turns it upright and lays its transparency over white. The sample is grey or RGB,
+ * and its values are for memory_free.
+ */
+convae_status image_read(const convae_context *context, const char *path, struct sample *sample);
+
+#endif

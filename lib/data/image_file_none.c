@@ -1,0 +1,13 @@
+/* What stands in for image_file.c in a build without the `images` feature. */
+#include "core/error.h"
+#include "data/image_file.h"
+
+convae_status image_read(const convae_context *context, const char *path, struct sample *sample)
+{
+    (void)context;
+    (void)sample;
+    return FAIL(CONVAE_ERROR_STATE,
+                "%s: this build of libconvae cannot read images; that takes libpng, libexif and "
+                "-Dimages=enabled",
+                path);
+}

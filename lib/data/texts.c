@@ -1,0 +1,147 @@
+/* Labels that are text, and the classes that they stand for. */
+#include "core/error.h"
+#include "core/memory.h"
+#include "core/string_list.h"
+#include "core/utf8.h"
+#include "data/handle.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The class that a text is the number of, or -1. */
+static int32_t as_number(const char *text)
+{
+    const bool is_whole = text[0] && !text[strspn(text, "0123456789")];
+    const long number = is_whole ? strtol(text, NULL, 10) : -1;
+    return number < CLASSES_LIMIT ? (int32_t)number : -1;
+}
+
+static bool are_numbers(const struct store *store)
+{
+    for (size_t i = 0; i < store->count; i++) {
+        if (store->texts[i] && as_number(store->texts[i]) < 0)
+            return false;
+    }
+    return true;
+}
+
+static convae_status name_classes(struct store *store, convae_dataset *dataset)
+{
+    store->class_names =
+        memory_copy(store->context, store->texts, store->count * sizeof *store->texts);
+    if (!store->class_names)
+        return CONVAE_ERROR_MEMORY;
+    dataset->class_names = store->class_names;
+    dataset->class_name_count = strings_sort_distinct(store->class_names, store->count);
+    return CONVAE_OK;
+}
+
+static convae_status number_classes(struct store *store, convae_dataset *dataset)
+{
+    if (!are_numbers(store))
+        TRY(name_classes(store, dataset));
+    const char *const *names = dataset->class_names;
+    for (size_t i = 0; i < store->count; i++) {
+        const char *text = store->texts[i];
+        if (text)
+            dataset->labels[i] = names
+                                     ? (int32_t)strings_find(names, dataset->class_name_count, text)
+                                     : as_number(text);
+    }
+    return CONVAE_OK;
+}
+
+convae_status dataset_of_texts(struct store *store, convae_dataset **dataset)
+{
+    convae_dataset *made;
+    TRY(dataset_of_store(store, &made));
+    return dataset_hand_over(store->texts ? number_classes(store, made) : CONVAE_OK, made, dataset);
+}
+
+static convae_status borrow_images(const convae_dataset *dataset, const char *const *texts,
+                                   struct store *store)
+{
+    TRY(dataset_select(dataset, NULL, dataset->count, &store->lender));
+    for (size_t i = 0; i < dataset->count; i++) {
+        if (texts[i] && !utf8_is_printable(texts[i]))
+            return FAIL(CONVAE_ERROR_ARGUMENT,
+                        "text %zu (from 0) is not UTF-8, or holds a control character", i);
+        struct sample image;
+        TRY(dataset_image(dataset, i, &image));
+        store_put_image(store, i, image);
+    }
+    store->texts = strings_copy(store->context, texts, dataset->count);
+    return store->texts ? CONVAE_OK : CONVAE_ERROR_MEMORY;
+}
+
+convae_status convae_dataset_with_texts(const convae_dataset *images, const char *const *texts,
+                                        convae_dataset **labelled)
+{
+    REQUIRE(images);
+    REQUIRE(texts);
+    REQUIRE(labelled);
+    struct store *store;
+    TRY(store_new_images(images->context, images->inputs.stores[0]->name, images->count, &store));
+    convae_status status = borrow_images(images, texts, store);
+    if (status == CONVAE_OK)
+        status = dataset_of_texts(store, labelled);
+    store_release(store);
+    return status;
+}
+
+const char *convae_dataset_text(const convae_dataset *dataset, size_t sample)
+{
+    if (!dataset || sample >= dataset->count)
+        return NULL;
+    const struct sample_address address = dataset->inputs.addresses[sample];
+    const struct store *store = dataset->inputs.stores[address.store];
+    return store->texts ? store->texts[address.index] : NULL;
+}
+
+const char *convae_dataset_file(const convae_dataset *dataset, size_t sample)
+{
+    if (!dataset || sample >= dataset->count)
+        return NULL;
+    const struct sample_address address = dataset->inputs.addresses[sample];
+    const struct store *store = dataset->inputs.stores[address.store];
+    if (store->lender)
+        return convae_dataset_file(store->lender, address.index);
+    return store->files ? store->files[address.index] : NULL;
+}
+
+convae_status dataset_locate(const convae_dataset *dataset, size_t sample, convae_status status)
+{
+    const char *file = status == CONVAE_OK ? NULL : convae_dataset_file(dataset, sample);
+    if (file)
+        error_locate("%s", file);
+    else if (status != CONVAE_OK)
+        error_locate("sample %u (from 0)", dataset->inputs.addresses[sample].index);
+    return status;
+}
+
+convae_status dataset_image(const convae_dataset *dataset, size_t sample, struct sample *image)
+{
+    *image = list_sample(&dataset->inputs, sample);
+    image->is_image = true;
+    if (image->shape.channels != 1 && image->shape.channels != 3)
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "%s has samples of " SHAPE_FORMAT ", but an image has 1 or 3 channels",
+                    dataset->inputs.stores[0]->name, SHAPE_FIELDS(image->shape));
+    return CONVAE_OK;
+}
+
+convae_status dataset_check_class_names(const convae_dataset *dataset,
+                                        const convae_network *network)
+{
+    for (size_t sample = 0; sample < dataset->count; sample++) {
+        const char *text = convae_dataset_text(dataset, sample);
+        const char *name = convae_network_class_name(network, (size_t)dataset->labels[sample]);
+        if (text && name && strcmp(text, name) != 0)
+            return FAIL(CONVAE_ERROR_ARGUMENT,
+                        "the labels must have the model's classes, but class %d is \"%s\" in them "
+                        "and \"%s\" in the model",
+                        dataset->labels[sample], utf8_quote_all(text).text,
+                        utf8_quote_all(name).text);
+    }
+    return CONVAE_OK;
+}
