@@ -3,12 +3,15 @@
 #
 #     tests/installed.sh command|exports|headers|examples|static PREFIX DATA
 #
+# DATA holds digits, and DATA-strings some strings of them.
+#
 # shellcheck disable=SC2046 # pkg-config's words are meant to be split.
 set -euo pipefail
 
 examples=$(cd "$(dirname "$0")/../examples" && pwd)
 prefix=$2
 data=$3
+strings=$data-strings
 strict=(-Wall -Wextra -Wpedantic -Werror)
 export PKG_CONFIG_PATH=$prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 
@@ -66,6 +69,9 @@ check_examples() {
     export LD_LIBRARY_PATH=$prefix/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     ./stack_lenet "$data" model.safetensors | has_learned
     ./own_loop "$data" | has_learned
+    ./read_strings "$strings" "$strings/labels.csv" 150 "$strings" |
+        awk -F '[:, ]+' 'NR == FNR { text[$1] = $2; next } { print; right += text[$1] == $2 }
+            END { exit !(right >= 15) }' "$strings/labels.csv" -
     ./predict model.safetensors "$data" |
         awk '{ print; right += $4 == $NF } END { exit !(NR == 10 && right >= 9) }'
 }

@@ -16,7 +16,10 @@ suites = [
   'net/description',
   'net/network',
   'net/plan',
+  'net/slide',
   'net/weights',
+  'tasks/graph',
+  'tasks/reader',
   'train/curvature',
   'train/fit',
   'train/loss',
@@ -77,6 +80,7 @@ if get_option('kernels_only')
   )
 else
   suites += png.found() ? ['tasks/pictures'] : []
+  suites += png.found() and csv.found() ? ['command/reading', 'data/images'] : []
   test_dependencies = [check, lib_dependencies]
   harness_sources += files('support/runner.c') + support_sources
   tested_library = internal_library
@@ -103,10 +107,16 @@ foreach suite : suites + kernel_suites
     dependencies: test_dependencies,
     build_by_default: false,
   )
-  runs_command = suite.startswith('command/')
-  test(name, program, suite: suite.split('/')[0], timeout: 600,
-    depends: runs_command ? [command, write_digits] : [],
-    env: runs_command ?
-      {'CONVAE': command.full_path(), 'WRITE_DIGITS': write_digits.full_path()} : {},
-  )
+  programs = {}
+  if suite.startswith('command/')
+    programs = {'CONVAE': command, 'WRITE_DIGITS': write_digits}
+    programs += suite == 'command/reading' ? {'MAKE_STRINGS': make_strings} : {}
+  endif
+  needed = []
+  paths = {}
+  foreach variable, built : programs
+    needed += built
+    paths += {variable: built.full_path()}
+  endforeach
+  test(name, program, suite: suite.split('/')[0], timeout: 600, depends: needed, env: paths)
 endforeach

@@ -6,10 +6,12 @@
 #include <convae/context.h>
 #include <convae/curve.h>
 #include <convae/dataset.h>
+#include <convae/graph.h>
 #include <convae/layer.h>
 #include <convae/model.h>
 #include <convae/network.h>
 #include <convae/picture.h>
+#include <convae/reader.h>
 #include <convae/report.h>
 #include <convae/stack.h>
 #include <convae/tensor.h>

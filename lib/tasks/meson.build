@@ -9,3 +9,23 @@ lib_sources += files(
   'samples.c',
   png.found() ? 'picture_png.c' : 'picture_none.c',
 )
+
+# Reading strings.
+lib_sources += files(
+  'alphabet.c',
+  'automaton.c',
+  'decipher.c',
+  'grammar.c',
+  'graph.c',
+  'ink_find.c',
+  'ink_lift.c',
+  'lattice.c',
+  'line.c',
+  'page.c',
+  'reader.c',
+  'reader_design.c',
+  'reader_fit.c',
+  'reader_read.c',
+  'segment.c',
+  'strips.c',
+)

@@ -29,6 +29,7 @@ void call_begin(struct call *call)
         .data_options.size = sizeof call->data_options,
         .train_options.size = sizeof call->train_options,
         .stack_options.size = sizeof call->stack_options,
+        .reader_options.size = sizeof call->reader_options,
         .network_info.size = sizeof call->network_info,
         .data_info.size = sizeof call->data_info,
     };

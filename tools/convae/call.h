@@ -42,6 +42,12 @@ struct call {
     convae_dataset_options data_options;
     convae_train_options train_options;
     convae_stack_options stack_options;
+    convae_reader_options reader_options;
+    const char *allowed;
+    uint32_t lengths[2], width, height;
+    bool segment;
+
+    const struct job *job; /* NULL unless the call is for a ready-made one. */
 
     /* Freed by call_close, so that a verb may return at any point. */
     convae_context *context;

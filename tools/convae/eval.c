@@ -1,4 +1,5 @@
 /* convae eval: measures a model on data. */
+#include "jobs.h"
 #include "mistakes.h"
 #include "verbs.h"
 
@@ -23,7 +24,9 @@ static outcome eval(struct call *call)
     if (call->reject != 0 && call->reject_to != 0)
         return wrong_call(call, "give only one of --reject and --reject-to");
     TRY(call_check_pictures(call));
-    TRY(call_open_model(call));
+    TRY(job_open_model(call));
+    if (call->job)
+        return call->job->eval(call);
     TRY(call_open_data(call, CONVAE_SPLIT_TEST));
     convae_evaluation result = {.size = sizeof result};
     TRY(checked(

@@ -1,6 +1,7 @@
 /* The pages of --help, drawn from the tables of verbs and options. */
 #include "help.h"
 
+#include "jobs.h"
 #include "options.h"
 
 enum {
@@ -12,9 +13,13 @@ static void explain_operands(FILE *stream)
     fputs("\nNET is a description file, a model, or a built-in network:", stream);
     for (size_t i = 0; convae_builtin_name(i); i++)
         fprintf(stream, "%s %s", i ? "," : "", convae_builtin_name(i));
-    fputs(".\nMODEL is a safetensors file. DATA is an IDX, CIFAR-10 or .npy file, or a folder\n"
-          "whose train split is for pretrain and train, and test split for eval and predict.\n\n",
-          stream);
+    fputs(".\nFor train it may also be a ready-made job:", stream);
+    for (size_t i = 0; job_name(i); i++)
+        fprintf(stream, "%s %s", i ? "," : "", job_name(i));
+    fputs(
+        ".\nMODEL is a safetensors file. DATA is an IDX, CIFAR-10, .npy or PNG file, or a folder\n"
+        "whose train split is for pretrain and train, and test split for eval and predict.\n\n",
+        stream);
 }
 
 void help_overview(FILE *stream, const struct verb *const *verbs, size_t count)

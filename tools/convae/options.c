@@ -12,7 +12,8 @@
 /* A choice lists its words in the order of the library's enum. */
 /* clang-format off */
 const struct command_option command_options[] = {
-    {"output", "FILE", TRAINING | PREDICT | DRAW, TEXT, AT(output), "The file to write", 'o'},
+    {"output", "FILE", TRAINING | PREDICT | DRAW | SLIDE, TEXT, AT(output),
+     "The file to write", 'o'},
     {"layer", "NAME", PREDICT | DRAW, TEXT, AT(layer), "A layer, as 'convae info' names it", 0},
     {"format", "npy|libsvm", PREDICT, CHOICE, AT(format),
      "How -o is written (default: npy). libsvm has the labels too", 0},
@@ -28,7 +29,7 @@ const struct command_option command_options[] = {
     {"split", "train|test", EVAL | PREDICT | DRAW, CHOICE, AT(split),
      "The part to take of a folder that has both (default: test)", 0},
     {"labels", "FILE", TRAIN | EVAL | PREDICT, TEXT, AT(data_options.labels),
-     "Labels, for DATA that has none of its own", 0},
+     "An array of labels, or a CSV file of image names and labels", 0},
     {"targets", "DATA", TRAIN | EVAL | DRAW, TEXT, AT(data_options.targets),
      "The output wanted for each sample", 0},
     {"labelled", "N", TRAIN, LARGE_COUNT, AT(labelled),
@@ -83,9 +84,20 @@ const struct command_option command_options[] = {
     {"validation", "FRACTION", TRAINING, FRACTION, AT(train_options.validation),
      "The share held out to pick the best weights by, or 0", 0},
 
+    {"maps", "N", TRAIN, SMALL_COUNT, AT(reader_options.maps),
+     "The size of a new reader, as the maps of its first layer", 0},
+    {"segment", NULL, EVAL | PREDICT, FLAG, AT(segment),
+     "Read strings with a classifier of single characters", 0},
+    {"length", "N[-M]", EVAL | PREDICT, COUNT_RANGE, AT(lengths),
+     "Read only strings of so many characters", 0},
+    {"allowed", "FILE", EVAL | PREDICT, TEXT, AT(allowed),
+     "Read only the strings in this file, one to a line", 0},
+    {"width", "N", SLIDE, SMALL_COUNT, AT(width), "Columns of the larger image", 0},
+    {"height", "N", SLIDE, SMALL_COUNT, AT(height), "Its rows; by default, those of NET", 0},
+
     {"seconds", "X", BENCH, POSITIVE, AT(seconds), "How long to run (default: 1)", 0},
     {"layers", NULL, BENCH, FLAG, AT(layers), "Show where the time goes, step by step", 0},
-    {"seed", "N", TRAINING | BENCH, SEED, AT(train_options.seed),
+    {"seed", "N", TRAINING | BENCH | SLIDE, SEED, AT(train_options.seed),
      "Decides every random number (default: 0)", 0},
     {"threads", "N", EVERY_VERB, SMALL_COUNT, AT(context_options.threads),
      "By default, one for each CPU", 0},

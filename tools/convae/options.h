@@ -11,6 +11,7 @@ enum value_kind {
     CHOICE,      /* uint32_t: the position, from 1, among the words of the placeholder */
     SMALL_COUNT, /* uint32_t, from 1 */
     LARGE_COUNT, /* uint64_t, from 1 */
+    COUNT_RANGE, /* uint32_t[2]: one such count twice, or two with a dash between */
     SEED,        /* uint64_t, from 0 */
     POSITIVE,    /* double, above 0 */
     STRENGTH,    /* float, above 0 */

@@ -33,6 +33,19 @@ static size_t control_length(const unsigned char *text)
     return text[0] < 0x20 || text[0] == 0x7f;
 }
 
+static void write_escaped(FILE *stream, const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        const size_t length = control_length(at);
+        if (length) {
+            at += length - 1;
+            fprintf(stream, "\\x%02x", *at);
+        } else {
+            fputc(*at, stream);
+        }
+    }
+}
+
 __attribute__((format(printf, 3, 0))) static void write_line(FILE *stream, const char *prefix,
                                                              const char *format, va_list arguments)
 {
@@ -43,17 +56,17 @@ __attribute__((format(printf, 3, 0))) static void write_line(FILE *stream, const
         _Exit(FAILURE);
     }
     fputs(prefix, stream);
-    for (const unsigned char *at = (const unsigned char *)line; *at; at++) {
-        const size_t length = control_length(at);
-        if (length) {
-            at += length - 1;
-            fprintf(stream, "\\x%02x", *at);
-        } else {
-            fputc(*at, stream);
-        }
-    }
+    write_escaped(stream, line);
     fputc('\n', stream);
     free(line);
+}
+
+void print_file(const char *file)
+{
+    if (file) {
+        write_escaped(stdout, file);
+        putchar('\t');
+    }
 }
 
 void print_line(const char *format, ...)
@@ -99,6 +112,19 @@ outcome print_json(json_t *value)
 json_t *number_json(double number)
 {
     return isfinite(number) ? json_real(number) : json_null();
+}
+
+json_t *name_json(const char *name)
+{
+    json_t *value = json_string(name);
+    char *plain = name && !value ? strdup(name) : NULL;
+    if (!plain)
+        return value;
+    for (char *at = plain; *at; at++)
+        *at = (unsigned char)*at < 0x80 ? *at : '?';
+    value = json_string(plain);
+    free(plain);
+    return value;
 }
 
 json_t *shape_json(convae_shape shape, bool flat)

@@ -12,6 +12,9 @@
 void print_line(const char *format, ...) PRINTF_LIKE(1);
 void remark(const char *format, ...) PRINTF_LIKE(1);
 
+/* Begins a sample's line with its file's name and a tab, unless that is NULL. */
+void print_file(const char *file);
+
 /* Each explains an outcome and gives it. Macros, so that analysers see which outcome that is. */
 #define failure(...) (complain(NULL, __VA_ARGS__), FAILURE)
 #define wrong_call(call, ...) (complain(call, __VA_ARGS__), WRONG_CALL)
@@ -35,6 +38,8 @@ outcome print_json(json_t *value);
 
 /* JSON has no NaN or infinity, so those become null. */
 json_t *number_json(double number);
+/* NULL for NULL. A name that is not UTF-8 gets a question mark for each byte past ASCII. */
+json_t *name_json(const char *name);
 json_t *shape_json(convae_shape shape, bool flat);
 
 /* "16x5x5", or "120" for a flat vector. */

@@ -1,4 +1,5 @@
 /* convae predict: prints each sample's class, or writes a layer's outputs. */
+#include "jobs.h"
 #include "output.h"
 #include "verbs.h"
 
@@ -11,15 +12,18 @@ enum {
     FORMAT_LIBSVM = 2
 };
 
-static outcome print_class(const struct call *call, int32_t index, float confidence, float gap)
+static outcome print_class(const struct call *call, size_t sample, int32_t index, float confidence,
+                           float gap)
 {
+    const char *file = convae_dataset_file(call->data, sample);
     const char *name = convae_network_class_name(call->network, (size_t)index);
     const bool rejected = gap < call->reject;
     if (call->json)
-        return print_json(json_pack("{so so so so*}", "class",
+        return print_json(json_pack("{so* so so so so*}", "file", name_json(file), "class",
                                     name ? json_string(name) : json_integer(index), "confidence",
                                     number_json(confidence), "gap", number_json(gap), "rejected",
                                     call->reject > 0 ? json_boolean(rejected) : NULL));
+    print_file(file);
     const char *verdict = rejected ? " (rejected)" : "";
     if (name)
         print_line("%s%s", name, verdict);
@@ -43,7 +47,7 @@ static outcome print_classes(struct call *call)
                                                                      classes, confidences, gaps))
                          : failure("out of memory for the classes of %zu samples", samples);
     for (size_t i = 0; i < samples && result == SUCCESS && !ferror(stdout); i++)
-        result = print_class(call, classes[i], confidences[i], gaps[i]);
+        result = print_class(call, i, classes[i], confidences[i], gaps[i]);
     free(classes);
     free(confidences);
     free(gaps);
@@ -97,7 +101,9 @@ static outcome predict(struct call *call)
         return wrong_call(call, "--reject marks printed classes, and has no use with -o");
     if (call->output || call->layer || call->format)
         TRY(call_check_output(call, false));
-    TRY(call_open_model(call));
+    TRY(job_open_model(call));
+    if (call->job)
+        return call->job->predict(call);
     return call->output ? write_outputs(call) : print_classes(call);
 }
 
@@ -107,9 +113,10 @@ const struct verb predict_verb = {
     .least_operands = 2,
     .most_operands = 2,
     .usage = "MODEL DATA [-o OUT.npy]",
-    .summary = "Print each sample's class, or write the last or a named layer's outputs",
+    .summary = "Print each sample's class or text, or write the last or a named layer's outputs",
     .examples =
         "  convae predict model.safetensors digits.npy --json\n"
+        "  convae predict reader.safetensors scans/ --length 5\n"
         "  convae predict stack.safetensors mnist/ --layer s4 -o features.npy\n"
         "  convae predict stack.safetensors mnist/ --layer s4 --format libsvm -o test.txt\n",
     .run = predict,

@@ -1,4 +1,5 @@
 /* convae train: fits a network to data, and writes the model. */
+#include "jobs.h"
 #include "output.h"
 #include "training.h"
 #include "verbs.h"
@@ -18,10 +19,16 @@ static outcome print_summary(const struct call *call, const convae_progress *las
     return SUCCESS;
 }
 
+static convae_status fit(struct call *call, const convae_train_options *options)
+{
+    const convae_status status = convae_trainer_new(call->network, options, &call->trainer);
+    return status == CONVAE_OK ? convae_trainer_fit(call->trainer, call->data) : status;
+}
+
 static outcome train(struct call *call)
 {
     TRY(training_check_outputs(call));
-    TRY(call_open_net(call));
+    TRY(job_open_net(call));
     if (call->unlabelled && call->network_info.classes)
         return wrong_call(call,
                           "%s is a classifier, and trains on labelled samples alone: "
@@ -32,8 +39,7 @@ static outcome train(struct call *call)
     struct training training;
     convae_train_options options;
     TRY(training_begin(call, &training, &options));
-    TRY(checked(convae_trainer_new(call->network, &options, &call->trainer)));
-    TRY(training_end(call, convae_trainer_fit(call->trainer, call->data)));
+    TRY(training_end(call, (call->job ? call->job->train : fit)(call, &options)));
     TRY(training_save(call));
     return print_summary(call, &training.progress.latest);
 }
@@ -47,6 +53,7 @@ const struct verb train_verb = {
     .summary = "Train a network, going on from its weights if NET is a model",
     .examples = "  convae train lenet5 mnist/ -o model.safetensors\n"
                 "  convae train stack.safetensors mnist/ --labelled 1000 -o model.safetensors\n"
+                "  convae train reader scans/ --labels texts.csv -o reader.safetensors\n"
                 "  convae train my.net x.npy --labels y.npy --minutes 5 -o model.safetensors\n",
     .run = train,
 };

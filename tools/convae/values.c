@@ -49,6 +49,16 @@ static bool read_small_count(const char *text, uint32_t *count)
     return valid;
 }
 
+static bool read_count_range(const char *text, uint32_t counts[2])
+{
+    char first[sizeof "4294967295"] = "";
+    const size_t length = strcspn(text, "-");
+    memcpy(first, text, length < sizeof first ? length : 0);
+    return read_small_count(first, &counts[0]) &&
+           read_small_count(text[length] ? text + length + 1 : first, &counts[1]) &&
+           counts[0] <= counts[1];
+}
+
 static bool read_strength(const char *text, float *strength)
 {
     double number;
@@ -81,6 +91,8 @@ bool value_store(const struct command_option *option, const char *text, void *fi
         return read_choice(text, option->placeholder, field);
     case SMALL_COUNT:
         return read_small_count(text, field);
+    case COUNT_RANGE:
+        return read_count_range(text, field);
     case LARGE_COUNT:
         return read_whole(text, 1, UINT64_MAX, field);
     case SEED:
@@ -102,6 +114,8 @@ const char *value_rule(const struct command_option *option)
     switch (option->kind) {
     case SMALL_COUNT:
         return "a whole number from 1 to 2^32 - 1";
+    case COUNT_RANGE:
+        return "a whole number from 1 up, or a range such as 2-7";
     case LARGE_COUNT:
         return "a whole number from 1 to 2^64 - 1";
     case SEED:

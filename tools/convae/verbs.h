@@ -13,7 +13,8 @@ enum {
     DRAW = 1 << 4,
     BENCH = 1 << 5,
     INFO = 1 << 6,
-    EVERY_VERB = (1 << 7) - 1,
+    SLIDE = 1 << 7,
+    EVERY_VERB = (1 << 8) - 1,
 };
 
 struct verb {
@@ -25,6 +26,6 @@ struct verb {
 };
 
 extern const struct verb pretrain_verb, train_verb, eval_verb, predict_verb, draw_verb, bench_verb,
-    info_verb;
+    info_verb, slide_verb;
 
 #endif
