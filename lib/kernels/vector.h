@@ -23,7 +23,7 @@
 
 /* Helpers whose constant arguments must fold, so that their arrays of vectors become registers. */
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("GCC unroll 16")
+#define UNROLL _Pragma("GCC unroll 32")
 
 #if defined(__AVX512F__) || defined(__aarch64__)
 #define REGISTERS 32

@@ -22,7 +22,8 @@ static size_t wanted_tasks(const struct conv_plan *plan, const struct piece_wish
 {
     const struct convolution *convolution = &plan->problem.convolution;
     const size_t weights = convolution_taps(convolution) * convolution->window.maps.channels;
-    const double cycles = overlapped(wishes->cycles, NEAR_CYCLES * (double)weights);
+    const double cycles = overlapped(
+        wishes->cycles, machine_stream_cycles(&plan->machine, 2 * weights) * (double)weights);
     return plan->problem.spreads ? team_task_count(SIZE_MAX, cycles) : 1;
 }
 

@@ -135,6 +135,20 @@ static const char *const benches[] = {
     "regressor.net train",
 };
 
+START_TEST(bench_shows_each_step)
+{
+    const json_t *result = command_json("bench lenet5 train --batch 3 --seconds 0.01 --layers");
+    const json_t *steps = json_object_get(result, "steps");
+    const json_t *first_layer = json_array_get(steps, 2);
+    ck_assert_str_eq(json_string_value(json_object_get(first_layer, "layer")), "c1");
+    ck_assert_double_gt(json_field(first_layer, "peak_percent"), 0);
+    const json_t *last = json_array_get(steps, json_array_size(steps) - 1);
+    ck_assert_str_eq(json_string_value(json_object_get(last, "pass")), "update");
+    command_run("bench lenet5 predict --seconds 0.01 --layers", 0);
+    assert_says("out", "subsample");
+}
+END_TEST
+
 START_TEST(bench_times_any_kind_of_network)
 {
     write_text("regressor.net", "input 2x3x4; dense 5");
@@ -156,5 +170,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, each_verb_has_help_with_its_own_options, 0, COUNT_OF(pages));
     tcase_add_test(tests, info_describes_the_library);
     tcase_add_test(tests, info_counts_lenet5_as_its_paper_does);
+    tcase_add_test(tests, bench_shows_each_step);
     tcase_add_loop_test(tests, bench_times_any_kind_of_network, 0, COUNT_OF(benches));
 }
