@@ -27,6 +27,8 @@ static void name_algorithm(const struct conv_plan *conv, char *name, size_t capa
     if (form.columns > 0)
         (void)snprintf(name, capacity, "%s %zux%zu", conv->algorithm->name, form.rows,
                        form.columns);
+    else if (form.abreast > 0)
+        (void)snprintf(name, capacity, "%s 1x%zu", conv->algorithm->name, form.abreast);
     else
         (void)snprintf(name, capacity, "%s", conv->algorithm->name);
 }

@@ -25,13 +25,17 @@ struct split choose_split(const struct machine *machine, const struct graph *gra
         widest = size_max(widest, values);
     }
     const size_t samples = request->samples;
+    const size_t cached = size_max(machine->cache_floats / 2 / widest, 1);
+    /* Without a gradient to sum, a share gains nothing by being longer than a slice. */
+    const size_t least =
+        request->mode == PLAN_PREDICT ? size_min(SHARE_SAMPLES, cached) : SHARE_SAMPLES;
     size_t shares = team_task_count(SIZE_MAX, cycles * (double)samples);
-    while (shares > FEW_SHARES && (shares * SHARE_SAMPLES > samples ||
-                                   (double)shares * SHARE_CYCLES > cycles * (double)samples))
+    while (shares > FEW_SHARES &&
+           (shares * least > samples || (double)shares * SHARE_CYCLES > cycles * (double)samples))
         shares /= 2;
     shares = samples < FEW_SHARES && cycles > HEAVY_SAMPLE_CYCLES ? 1 : size_min(shares, samples);
     const size_t share_samples = divide_up(samples, shares);
-    const size_t cached = size_max(machine->cache_floats / 2 / widest, 1);
+
     return (struct split){samples, shares,
                           shares == 1 ? samples
                                       : divide_up(share_samples, divide_up(share_samples, cached))};

@@ -90,8 +90,8 @@ struct conv_algorithm {
     void (*run)(const struct conv_job *job);
 };
 
-extern const struct conv_algorithm conv_im2col, conv_direct, conv_depthwise, conv_picks, conv_split,
-    conv_winners, conv_winograd;
+extern const struct conv_algorithm conv_im2col, conv_direct, conv_depthwise, conv_dilated,
+    conv_long, conv_picks, conv_split, conv_winners, conv_winograd;
 
 /*
  * The cheapest way that `algorithm`, or any if it is NULL, has. The result's algorithm is NULL if

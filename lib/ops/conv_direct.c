@@ -68,7 +68,7 @@ static void run_sets(const struct patchwork *work, size_t column, size_t sets, s
     product.image = work->image + column * along.image_step;
     product.rows.inner = (struct level){sets, pixels * along.image_step, pixels * along.other_step};
     product.depth.outer.other_step +=
-        (plan->weights.columns - 1) * slide * product.depth.middle.other_step;
+        (plan->weights.abreast - 1) * slide * product.depth.middle.other_step;
     product.depth.middle.count += (pixels - 1) * slide;
     aim(&product, work, column * work->maps_step, 0);
     run_product(work, product, column == 0);
@@ -77,7 +77,7 @@ static void run_sets(const struct patchwork *work, size_t column, size_t sets, s
 /* Few maps would leave most lanes idle, so neighbouring pixels share a vector. */
 static void run_abreast(const struct patchwork *work)
 {
-    const size_t abreast = work->job->plan->weights.columns;
+    const size_t abreast = work->job->plan->weights.abreast;
     const size_t columns = range_length(work->piece.columns);
     if (work->job->bias)
         fill_with_bias(work->job->bias, work->maps_step, abreast * work->maps_step, work->scratch);
@@ -104,7 +104,7 @@ static void offer_abreast(struct conv_plan plan, size_t abreast, struct conv_pla
     const size_t columns = abreast * maps.channels / convolution->groups;
     const bool gathers = problem->passes == CONV_GATHER;
     if (abreast > 1)
-        plan.weights = plan.gradient = (struct form){FORM_ABREAST, 1, abreast};
+        plan.weights = plan.gradient = (struct form){FORM_ABREAST, .abreast = abreast};
     const struct piece_wishes wishes = {
         .least_pixels = 16 * abreast,
         .most_pixels = size_max(FIRST_CACHE_FLOATS / 2 / maps.channels, gathers ? 48 : 128),

@@ -1,8 +1,10 @@
 lib_sources += files(
   'conv.c',
   'conv_depthwise.c',
+  'conv_dilated.c',
   'conv_direct.c',
   'conv_im2col.c',
+  'conv_long.c',
   'conv_picks.c',
   'conv_split.c',
   'conv_winners.c',

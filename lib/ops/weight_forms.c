@@ -9,7 +9,31 @@
 static size_t abreast_taps_per_row(const struct convolution *convolution, struct form form)
 {
     const struct axis across = convolution->window.across;
-    return (across.size + (form.columns - 1) * across.stride) * convolution->window.image.channels;
+    return (across.size + (form.abreast - 1) * across.stride) * convolution->window.image.channels;
+}
+
+struct convolution convolution_abreast(const struct convolution *convolution, size_t abreast)
+{
+    struct convolution wide = *convolution;
+    struct window *window = &wide.window;
+    window->across.size += (abreast - 1) * window->across.stride;
+    window->across.stride *= abreast;
+    window->maps.channels *= (uint32_t)abreast;
+    window->maps.columns = (uint32_t)divide_up(window->maps.columns, abreast);
+    return wide;
+}
+
+/* FORM_POINTS_ABREAST is the points, and after them the kernel that they were made from. */
+struct two_forms {
+    struct convolution wide;
+    struct form points, abreast;
+};
+
+static struct two_forms forms_within(const struct convolution *convolution, struct form form)
+{
+    return (struct two_forms){convolution_abreast(convolution, form.abreast),
+                              {FORM_POINTS, form.rows, form.columns, 0},
+                              {FORM_ABREAST, .abreast = form.abreast}};
 }
 
 size_t form_stride(const struct convolution *convolution, struct form form)
@@ -20,7 +44,7 @@ size_t form_stride(const struct convolution *convolution, struct form form)
     case FORM_BY_MAP:
         return round_up(convolution_taps(convolution), LINE_FLOATS);
     case FORM_ABREAST:
-        return round_up(form.columns * convolution->window.maps.channels, LINE_FLOATS);
+        return round_up(form.abreast * convolution->window.maps.channels, LINE_FLOATS);
     case FORM_POINTS:
         return tiling_of(convolution, form).maps.stride;
     default:
@@ -28,7 +52,7 @@ size_t form_stride(const struct convolution *convolution, struct form form)
     }
 }
 
-size_t form_floats(const struct convolution *convolution, struct form form)
+static size_t simple_form_floats(const struct convolution *convolution, struct form form)
 {
     const size_t stride = form_stride(convolution, form);
     switch (form.kind) {
@@ -45,9 +69,18 @@ size_t form_floats(const struct convolution *convolution, struct form form)
     }
 }
 
+size_t form_floats(const struct convolution *convolution, struct form form)
+{
+    if (form.kind != FORM_POINTS_ABREAST)
+        return simple_form_floats(convolution, form);
+    const struct two_forms forms = forms_within(convolution, form);
+    return simple_form_floats(&forms.wide, forms.points) +
+           simple_form_floats(convolution, forms.abreast);
+}
+
 static bool has_points(struct form form)
 {
-    return form.kind == FORM_POINTS || form.kind == FORM_POINTS_BY_MAP;
+    return form.kind >= FORM_POINTS;
 }
 
 size_t form_scratch(const struct convolution *convolution, struct form form)
@@ -58,10 +91,8 @@ size_t form_scratch(const struct convolution *convolution, struct form form)
 double form_cycles(const struct convolution *convolution, struct form form)
 {
     static const double per_float[] = {
-        [FORM_BY_MAP] = 0.45,
-        [FORM_ABREAST] = 0.4,
-        [FORM_POINTS] = 0.35,
-        [FORM_POINTS_BY_MAP] = 0.45,
+        [FORM_BY_MAP] = 0.45,        [FORM_ABREAST] = 0.4,        [FORM_POINTS] = 0.35,
+        [FORM_POINTS_BY_MAP] = 0.45, [FORM_POINTS_ABREAST] = 0.4,
     };
     return per_float[form.kind] * (double)form_floats(convolution, form);
 }
@@ -118,7 +149,7 @@ static void convert_abreast(const struct layout_kernels *kernels,
     const size_t plain_stride = convolution_weight_stride(convolution);
     const size_t stride = form_stride(convolution, form);
     for (size_t row = 0; row < window->down.size; row++) {
-        for (size_t pixel = 0; pixel < form.columns; pixel++) {
+        for (size_t pixel = 0; pixel < form.abreast; pixel++) {
             const size_t first_tap = row * abreast_taps_per_row(convolution, form) +
                                      pixel * window->across.stride * window->image.channels;
             const size_t formed = first_tap * stride + pixel * maps;
@@ -135,10 +166,21 @@ static void convert_abreast(const struct layout_kernels *kernels,
     }
 }
 
+static void prepare_points_abreast(const struct team *team, const struct convolution *convolution,
+                                   struct form form, const float *plain, float *formed)
+{
+    const struct two_forms forms = forms_within(convolution, form);
+    float *kernel = formed + simple_form_floats(&forms.wide, forms.points);
+    convert_abreast(team->kernels->layout, convolution, forms.abreast, plain, kernel, false);
+    winograd_prepare(team, &forms.wide, forms.points, kernel, formed);
+}
+
 void form_prepare(const struct team *team, const struct convolution *convolution, struct form form,
                   const float *plain, float *formed)
 {
-    if (has_points(form))
+    if (form.kind == FORM_POINTS_ABREAST)
+        prepare_points_abreast(team, convolution, form, plain, formed);
+    else if (has_points(form))
         winograd_prepare(team, convolution, form, plain, formed);
     else if (form.kind == FORM_ABREAST)
         convert_abreast(team->kernels->layout, convolution, form, plain, formed, false);

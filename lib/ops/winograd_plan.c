@@ -110,7 +110,7 @@ static void offer_streams(struct conv_plan plan, const struct tile_grid *grid, s
 static void offer_tile(struct conv_plan plan, size_t rows, size_t columns, struct conv_plan *best)
 {
     const struct conv_problem *problem = &plan.problem;
-    plan.gradient = plan.weights = (struct form){FORM_POINTS, rows, columns};
+    plan.gradient = plan.weights = (struct form){FORM_POINTS, rows, columns, 0};
     if (problem->passes & CONV_SCATTER)
         plan.weights.kind = FORM_POINTS_BY_MAP;
     const struct tile_grid grid = tile_grid_of(problem, plan.weights);

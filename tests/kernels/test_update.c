@@ -30,6 +30,14 @@ static void plain_adamw(float *weight, float gradient, float *mean, float *squar
     *weight -= 0.1F * (0.2F * *weight + 1.5F * *mean / (sqrtf(3 * *square) + 1e-8F));
 }
 
+/* The array of squares stands in for the scales. */
+static void plain_scaled_sgd(float *weight, float gradient, float *mean, float *scale)
+{
+    const float before = *weight;
+    plain_sgd(weight, gradient, mean, NULL);
+    *weight = before + *scale * (*weight - before);
+}
+
 static void compare(update_kernel *kernel, void (*plain)(float *, float, float *, float *))
 {
     struct random random = {6};
@@ -38,8 +46,9 @@ static void compare(update_kernel *kernel, void (*plain)(float *, float, float *
     for (size_t i = 3 * LENGTH; i < 4 * LENGTH; i++)
         got[i] = fabsf(got[i]);
     memcpy(wanted, got, sizeof wanted);
-    kernel((struct update_arrays){got, got + LENGTH, got + 2 * LENGTH, got + 3 * LENGTH}, rule,
-           FIRST, END);
+    kernel((struct update_arrays){got, got + LENGTH, got + 2 * LENGTH, got + 3 * LENGTH,
+                                  plain == plain_scaled_sgd ? got + 3 * LENGTH : NULL},
+           rule, FIRST, END);
     for (float *at = wanted + FIRST; at < wanted + END; at++)
         plain(at, at[LENGTH], at + 2 * LENGTH, at + 3 * LENGTH);
     assert_close(got, wanted, 4 * LENGTH, 1e-6, "update");
@@ -49,6 +58,7 @@ static void compare(update_kernel *kernel, void (*plain)(float *, float, float *
 START_TEST(updates_match)
 {
     compare(build_kernels(_i)->update->sgd, plain_sgd);
+    compare(build_kernels(_i)->update->sgd, plain_scaled_sgd);
     compare(build_kernels(_i)->update->adamw, plain_adamw);
 }
 END_TEST

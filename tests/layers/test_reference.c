@@ -19,6 +19,8 @@ static const char *const networks[] = {
     BELOW("2x6x7", "19") "conv 19 3 groups=19 pad=1",
     BELOW("2x7x6", "4") "conv 12 3 groups=4 stride=2",
     BELOW("2x7x6", "32") "conv 33 3 pad=1",
+    BELOW("2x9x10", "32") "conv 32 3 pad=2 dilation=2; relu",
+    BELOW("1x1x301", "16") "conv 24 1x15 pad=0x7; batchnorm; relu; maxpool 1x3",
     BELOW("2x7x8", "6") "conv 16 5 table=lenet5 name=c; tanh; deconv tied=c",
     BELOW("2x5x5", "3") "conv 4 2 table=101,010,000,111",
 

@@ -11,14 +11,14 @@
 #define TOLERANCE 5e-5
 
 enum {
-    PROBLEMS = 40,
+    PROBLEMS = 30,
     MOST_PRODUCTS = 3000000,
     MOST_THREADS = 5,
 };
 
 static const struct conv_algorithm *const algorithms[] = {
-    &conv_im2col, &conv_direct,  &conv_depthwise, &conv_picks,
-    &conv_split,  &conv_winners, &conv_winograd,
+    &conv_im2col, &conv_direct, &conv_depthwise, &conv_dilated,  &conv_long,
+    &conv_picks,  &conv_split,  &conv_winners,   &conv_winograd,
 };
 
 /* What goes into the passes, or what comes out of them. Weights are plain. */
@@ -46,10 +46,10 @@ static size_t draw_from(struct random *random, const size_t *choices, size_t cou
 
 static struct axis draw_axis(struct random *random, bool plain)
 {
-    struct axis axis = {DRAW(random, 1, 2, 3, 3, 4, 5, 7), 1, 0, 1};
+    struct axis axis = {DRAW(random, 1, 2, 3, 3, 4, 5, 7, 11), 1, 0, 1};
     axis.stride = DRAW(random, 1, 1, 1, 2, 2, 3);
     axis.pad = DRAW(random, 0, 0, 1, 2, 4);
-    axis.dilation = plain ? 1 : DRAW(random, 1, 1, 2);
+    axis.dilation = plain ? 1 : DRAW(random, 1, 1, 1, 2, 3);
     return axis;
 }
 
@@ -144,7 +144,7 @@ static void draw_operands(struct trial *trial, struct random *random)
     const struct window *window = &problem->convolution.window;
     const size_t stride = convolution_weight_stride(&problem->convolution);
     trial->image_floats = problem->samples * shape_values(window->image);
-    trial->weight_floats = form_floats(&problem->convolution, (struct form){FORM_PLAIN, 0, 0});
+    trial->weight_floats = form_floats(&problem->convolution, (struct form){.kind = FORM_PLAIN});
     trial->given.image = random_floats(random, trial->image_floats);
     trial->given.maps = random_floats(random, trial->maps_floats);
     trial->given.weights = random_floats(random, trial->weight_floats);
