@@ -19,7 +19,16 @@ enum {
     MAPS_LIMIT = 256,
     /* Fewer steps than this cost more than a larger network gains. */
     ENOUGH_STEPS = 6000,
+    RISING_STEPS = 100,
 };
+
+/*
+ * By default the rate rises, holds, and falls over this share of the steps. So their number can
+ * wait until a share of the minutes has gone by, which times them far better than a short trial
+ * does.
+ */
+#define FALLING_SHARE 0.6
+#define TIMED_SHARE 0.33
 
 #define REPORT_SECONDS 0.1
 
@@ -27,6 +36,8 @@ enum {
 struct syllabus {
     convae_context *context;
     convae_train_options options;
+    bool holds_rate; /* The schedule is the default. */
+    uint32_t maps;   /* 0 unless this call makes the reader. */
     double start;
     convae_dataset *texts;
     struct reader_settings settings;
@@ -41,6 +52,7 @@ static convae_status syllabus_open(struct syllabus *syllabus, const convae_datas
     convae_train_options given;
     TRY(sized_read(&given, sizeof given, options));
     given.size = sizeof given;
+    syllabus->holds_rate = given.schedule == CONVAE_SCHEDULE_DEFAULT;
     given.optimizer = given.optimizer ? given.optimizer : CONVAE_OPTIMIZER_MUON;
     TRY(options_read(&syllabus->options, &given));
     const convae_train_options *read = &syllabus->options;
@@ -162,7 +174,7 @@ static convae_status count_steps(const struct drill *drill, uint64_t *steps)
     const convae_train_options *options = &drill->syllabus->options;
     const double characters = (double)count_characters(&drill->syllabus->examples);
     double count = fmin(fmax(40 * sqrt(characters), 1500), 30000);
-    if (options->minutes > 0)
+    if (options->minutes > 0 && !drill->syllabus->holds_rate)
         TRY(count_steps_in_time(drill->syllabus, drill->network, 0.04, &count));
     *steps = options->epochs ? options->epochs * drill->epoch_steps : (uint64_t)count;
     *steps = options->steps ? options->steps : *steps;
@@ -172,8 +184,9 @@ static convae_status count_steps(const struct drill *drill, uint64_t *steps)
 /* A drill's course, and the weights that have done best in it. */
 struct record {
     convae_progress progress;
-    double reported; /* When, in progress.seconds. */
-    double loss_sum; /* Over this epoch's strings so far. */
+    bool is_open;           /* The number of steps is only a guess so far. */
+    double began, reported; /* When, in progress.seconds. */
+    double loss_sum;        /* Over this epoch's strings so far. */
     size_t strings;
     convae_network *reader; /* Holds the best weights. */
     double best_loss;
@@ -198,6 +211,43 @@ static convae_status validate(const struct drill *drill, struct record *record)
     return CONVAE_OK;
 }
 
+static void set_steps(const struct drill *drill, struct record *record, uint64_t steps)
+{
+    const struct syllabus *syllabus = drill->syllabus;
+    record->progress.steps = steps;
+    record->progress.epochs = (uint32_t)size_min(divide_up(steps, drill->epoch_steps), UINT32_MAX);
+    if (record->is_open || syllabus->options.minutes == 0)
+        return;
+    if (syllabus->maps > 0)
+        context_log(syllabus->context,
+                    "--steps %llu --maps %u in place of --minutes repeats this run exactly",
+                    (unsigned long long)steps, syllabus->maps);
+    else
+        loop_log_steps(syllabus->context, steps);
+}
+
+/* The steps so far must all come before the fall, as they would in a run that knew their number. */
+static void revise_steps(const struct drill *drill, struct record *record)
+{
+    const struct syllabus *syllabus = drill->syllabus;
+    const double spent = clock_seconds() - syllabus->start - record->began;
+    const double allowed = 60 * syllabus->options.minutes - record->began;
+    const double taken = (double)record->progress.step;
+    const double least = ceil(taken / (1 - FALLING_SHARE));
+    record->is_open = spent < TIMED_SHARE * allowed;
+    set_steps(drill, record, (uint64_t)fmax(taken * allowed / spent, least));
+}
+
+static double rate_share(const struct syllabus *syllabus, const struct record *record)
+{
+    const uint64_t step = record->progress.step, steps = record->progress.steps;
+    if (!syllabus->holds_rate)
+        return schedule_factor((convae_schedule)syllabus->options.schedule, step, steps);
+    const double fall =
+        record->is_open ? 1 : (double)(steps - step) / (FALLING_SHARE * (double)steps);
+    return fmin(fmin((double)(step + 1) / RISING_STEPS, fall), 1);
+}
+
 static convae_status advance(struct drill *drill, struct record *record, double peak_rate)
 {
     const convae_train_options *options = &drill->syllabus->options;
@@ -207,8 +257,7 @@ static convae_status advance(struct drill *drill, struct record *record, double 
         record->loss_sum = 0;
         record->strings = 0;
     }
-    progress->learning_rate = peak_rate * schedule_factor((convae_schedule)options->schedule,
-                                                          progress->step, progress->steps);
+    progress->learning_rate = peak_rate * rate_share(drill->syllabus, record);
     size_t strings;
     double loss;
     TRY(take_step(drill, progress->learning_rate, &strings, &loss));
@@ -217,6 +266,8 @@ static convae_status advance(struct drill *drill, struct record *record, double 
     progress->loss = record->loss_sum / (double)record->strings;
     progress->samples += strings;
     progress->step++;
+    if (record->is_open)
+        revise_steps(drill, record);
     progress->epoch_ended =
         progress->step % drill->epoch_steps == 0 || progress->step == progress->steps;
     if (progress->epoch_ended && drill->syllabus->split.held_out)
@@ -244,20 +295,20 @@ static convae_status run(struct drill *drill, convae_network *reader, uint64_t s
     const convae_train_options *options = &drill->syllabus->options;
     const double usual = usual_rate(options);
     const double rate = isnan(options->learning_rate) ? usual : options->learning_rate;
-    context_log(
-        reader->context, "%llu steps in batches of about %.0f from %zu strings, at rate %.3g",
-        (unsigned long long)steps, drill->strips.strings, drill->syllabus->examples.count, rate);
+    context_log(reader->context, "batches of about %.0f from %zu strings, at rate %.3g",
+                drill->strips.strings, drill->syllabus->examples.count, rate);
     struct record record = {
         .progress = {.size = sizeof record.progress,
-                     .epochs = (uint32_t)size_min(divide_up(steps, drill->epoch_steps), UINT32_MAX),
-                     .steps = steps,
                      .validation_loss = NAN,
                      .validation_error_percent = NAN},
+        .is_open = options->minutes > 0 && drill->syllabus->holds_rate,
+        .began = clock_seconds() - drill->syllabus->start,
         .reader = reader,
         .best_loss = INFINITY,
     };
+    set_steps(drill, &record, steps);
     convae_status status = CONVAE_OK;
-    while (status == CONVAE_OK && record.progress.step < steps)
+    while (status == CONVAE_OK && record.progress.step < record.progress.steps)
         status = advance(drill, &record, rate);
     if (status != CONVAE_OK && status != CONVAE_CANCELLED)
         return status;
@@ -267,20 +318,13 @@ static convae_status run(struct drill *drill, convae_network *reader, uint64_t s
     return status;
 }
 
-/* `maps` is 0 unless it was chosen for this run. */
-static convae_status fit(const struct syllabus *syllabus, convae_network *reader, uint32_t maps)
+static convae_status fit(const struct syllabus *syllabus, convae_network *reader)
 {
     struct drill drill;
     uint64_t steps = 0;
     convae_status status = drill_open(&drill, syllabus, reader);
     if (status == CONVAE_OK)
         status = count_steps(&drill, &steps);
-    if (status == CONVAE_OK && syllabus->options.minutes > 0 && maps > 0)
-        context_log(reader->context,
-                    "--steps %llu --maps %u in place of --minutes repeats this run exactly",
-                    (unsigned long long)steps, maps);
-    else if (status == CONVAE_OK && syllabus->options.minutes > 0)
-        loop_log_steps(reader->context, steps);
     if (status == CONVAE_OK)
         status = run(&drill, reader, steps);
     drill_close(&drill);
@@ -299,7 +343,7 @@ convae_status convae_reader_fit(convae_network *reader, const convae_dataset *da
     if (status == CONVAE_OK)
         status = syllabus_load(&syllabus);
     if (status == CONVAE_OK)
-        status = fit(&syllabus, reader, 0);
+        status = fit(&syllabus, reader);
     syllabus_close(&syllabus);
     return status;
 }
@@ -314,7 +358,7 @@ static convae_status choose_maps(const struct syllabus *syllabus, uint32_t *maps
     convae_network *usual;
     double steps = 0;
     TRY(reader_build(syllabus->context, &syllabus->settings, USUAL_MAPS, 0, &usual));
-    const convae_status status = count_steps_in_time(syllabus, usual, 0.01, &steps);
+    const convae_status status = count_steps_in_time(syllabus, usual, 0.025, &steps);
     convae_network_free(usual);
     const double affordable = USUAL_MAPS * pow(steps / ENOUGH_STEPS, 1 / log2(3.5));
     if (affordable >= 24)
@@ -340,7 +384,8 @@ static convae_status design_and_fit(struct syllabus *syllabus, uint32_t maps,
                 "a reader of %zu characters and %u maps, on lines of %zu rows stretched by %.3g",
                 syllabus->examples.symbols - 1, maps, settings->format.rows,
                 settings->format.stretch);
-    return fit(syllabus, *reader, maps);
+    syllabus->maps = maps;
+    return fit(syllabus, *reader);
 }
 
 convae_status convae_reader_train(const convae_dataset *data, const convae_reader_options *design,
