@@ -50,6 +50,12 @@ static inline size_t round_up(size_t count, size_t unit)
     return size_mul(divide_up(count, unit), unit);
 }
 
+/* An odd number of cache lines, so that lines this far apart never crowd into one cache set. */
+static inline size_t odd_lines(size_t floats)
+{
+    return size_mul(divide_up(floats, LINE_FLOATS) | 1, LINE_FLOATS);
+}
+
 /* The items from `first` up to, but without, `end`. */
 struct range {
     size_t first, end;

@@ -235,7 +235,50 @@ static void weigh(const struct pool_row *given, const float *image, const float 
     }
 }
 
+INLINE void pool_plane_row(const struct planes *planes, const float *from, vec bias,
+                           int32_t first_pixel, float *maxima, float *winners)
+{
+    for (size_t window = 0; window < planes->windows; window += LANES) {
+        const ivec corner = 2 * lane_numbers() + (first_pixel + 2 * (int32_t)window);
+        vec best = splat(planes->floor);
+        ivec winner = corner;
+        UNROLL
+        for (size_t place = 0; place < 4; place++) {
+            const float *row = from + place / 2 * planes->row_stride + 2 * window;
+            const vec value = bias + (place % 2 ? odd_lanes(load(row), load(row + LANES))
+                                                : even_lanes(load(row), load(row + LANES)));
+            const ivec number =
+                corner + (int32_t)(place / 2) * planes->row_pixels + (int32_t)(place % 2);
+            winner = (ivec)choose(value > best, (vec)number, (vec)winner);
+            best = place == 0 ? maximum(best, value) : maximum(value, best);
+        }
+        store(maxima + window, best);
+        if (winners)
+            store(winners + window, (vec)winner);
+    }
+}
+
+static void pool_planes(const struct planes *given, const float *from, float *maxima,
+                        float *winners)
+{
+    const struct planes planes = *given;
+    for (size_t plane = 0; plane < planes.count; plane++) {
+        const vec bias = splat(planes.bias ? planes.bias[plane] : 0);
+        for (size_t row = 0; row < planes.rows; row++) {
+            const float *rows = from + plane * planes.stride + 2 * row * planes.row_stride;
+            const size_t at = plane * planes.pooled_stride + row * planes.windows;
+            if (winners)
+                pool_plane_row(&planes, rows, bias,
+                               planes.first_pixel + 2 * (int32_t)row * planes.row_pixels,
+                               maxima + at, winners + at);
+            else
+                pool_plane_row(&planes, rows, bias, 0, maxima + at, NULL);
+        }
+    }
+}
+
 KERNEL_TABLE(pooling) = {
+    .pool_planes = pool_planes,
     .find_maxima = find_maxima,
     .spread = spread,
     .collect = collect,

@@ -17,7 +17,19 @@ struct pool_row {
     int32_t first_pixel, row_pixels; /* How winners are numbered: the first, and per row. */
 };
 
+/* Maps that are each a plane, under `rows` rows of 2x2 windows. */
+struct planes {
+    size_t count, stride, row_stride;
+    size_t rows, windows, pooled_stride;
+    int32_t first_pixel, row_pixels;
+    const float *bias; /* One per plane, or NULL. */
+    float floor;
+};
+
 struct pooling_kernels {
+    /* As find_maxima, into planes, in whole vectors. The winners are int32_t. */
+    void (*pool_planes)(const struct planes *planes, const float *from, float *maxima,
+                        float *winners);
     /* The first maximum wins, and values under `floor` count as it. `winners` may be NULL. */
     void (*find_maxima)(const struct pool_row *row, const float *image, float floor, float *maps,
                         int32_t *winners);

@@ -129,12 +129,18 @@ INLINE const float *keep_as_base(const float *base)
 #if LANES == 16
 #define LOW_HALVES 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
 #define HIGH_HALVES 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31
+#define EVENS 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30
+#define ODDS 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31
 #elif LANES == 8
 #define LOW_HALVES 0, 8, 1, 9, 2, 10, 3, 11
 #define HIGH_HALVES 4, 12, 5, 13, 6, 14, 7, 15
+#define EVENS 0, 2, 4, 6, 8, 10, 12, 14
+#define ODDS 1, 3, 5, 7, 9, 11, 13, 15
 #else
 #define LOW_HALVES 0, 4, 1, 5
 #define HIGH_HALVES 2, 6, 3, 7
+#define EVENS 0, 2, 4, 6
+#define ODDS 1, 3, 5, 7
 #endif
 
 #if defined(__clang__)
@@ -152,6 +158,17 @@ INLINE vec zip_low(vec a, vec b)
 INLINE vec zip_high(vec a, vec b)
 {
     return SHUFFLE(a, b, HIGH_HALVES);
+}
+
+/* Every other lane of a, and then of b. */
+INLINE vec even_lanes(vec a, vec b)
+{
+    return SHUFFLE(a, b, EVENS);
+}
+
+INLINE vec odd_lanes(vec a, vec b)
+{
+    return SHUFFLE(a, b, ODDS);
 }
 
 /* Lanes of `yes` where a comparison's `mask` is set, and of `no` elsewhere. */

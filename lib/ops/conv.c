@@ -4,8 +4,8 @@
 #include <math.h>
 
 static const struct conv_algorithm *const algorithms[] = {
-    &conv_im2col, &conv_direct, &conv_depthwise, &conv_dilated,  &conv_long,
-    &conv_picks,  &conv_split,  &conv_winners,   &conv_winograd,
+    &conv_im2col, &conv_direct, &conv_depthwise, &conv_dilated, &conv_long,
+    &conv_picks,  &conv_planar, &conv_split,     &conv_winners, &conv_winograd,
 };
 
 struct conv_plan conv_choose(const struct machine *machine, const struct conv_problem *problem,

@@ -57,6 +57,7 @@ struct conv_plan {
             size_t tap_parts;
             size_t block_pixels, block_taps;  /* The patches that are copied out at a time. */
             size_t image_floats, maps_floats; /* What a piece takes of the scratch. */
+            bool pools_itself;
         } pieces;
         struct {
             size_t streams, stream_unit, block_bands, segment_tiles;
@@ -91,7 +92,7 @@ struct conv_algorithm {
 };
 
 extern const struct conv_algorithm conv_im2col, conv_direct, conv_depthwise, conv_dilated,
-    conv_long, conv_picks, conv_split, conv_winners, conv_winograd;
+    conv_long, conv_picks, conv_planar, conv_split, conv_winners, conv_winograd;
 
 /*
  * The cheapest way that `algorithm`, or any if it is NULL, has. The result's algorithm is NULL if

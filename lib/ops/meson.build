@@ -6,6 +6,7 @@ lib_sources += files(
   'conv_im2col.c',
   'conv_long.c',
   'conv_picks.c',
+  'conv_planar.c',
   'conv_split.c',
   'conv_winners.c',
   'conv_winograd.c',

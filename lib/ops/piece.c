@@ -81,12 +81,8 @@ void piece_store_maxima(const struct conv_job *job, const struct piece *piece, c
     const size_t wide = problem->pool_columns;
     const size_t map_columns = problem->convolution.window.maps.columns;
     const convae_shape stored = conv_stored_maps(problem);
-    const struct piece pooled = {
-        piece->samples,
-        {piece->rows.first / high, piece->rows.end / high},
-        {piece->columns.first / wide, piece->columns.end / wide},
-        piece->channels,
-    };
+    const struct piece pooled = piece_stored(problem, piece);
+
     struct pool_row row = {
         .rows = high,
         .columns = range_length(piece->columns),

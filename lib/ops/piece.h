@@ -13,6 +13,20 @@ static inline size_t piece_pixels(const struct piece *piece)
     return range_length(piece->samples) * range_length(piece->rows) * range_length(piece->columns);
 }
 
+/* What is stored of a piece of maps: one pixel for each pooling window. */
+static inline struct piece piece_stored(const struct conv_problem *problem,
+                                        const struct piece *piece)
+{
+    if (problem->maps == MAPS_WHOLE)
+        return *piece;
+    return (struct piece){
+        piece->samples,
+        {piece->rows.first / problem->pool_rows, piece->rows.end / problem->pool_rows},
+        {piece->columns.first / problem->pool_columns, piece->columns.end / problem->pool_columns},
+        piece->channels,
+    };
+}
+
 /* Where a piece's first value lies in a batch of this shape. */
 static inline size_t piece_offset(const struct piece *piece, convae_shape shape)
 {

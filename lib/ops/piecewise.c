@@ -68,9 +68,7 @@ static size_t find_maps(struct patchwork *work)
 {
     const struct conv_job *job = work->job;
     const struct conv_problem *problem = &job->plan->problem;
-    struct piece stored = work->piece;
-    stored.rows.first /= problem->pool_rows;
-    stored.columns.first /= problem->pool_columns;
+    const struct piece stored = piece_stored(problem, &work->piece);
     const size_t offset = piece_offset(&stored, conv_stored_maps(problem));
     work->maps = job->maps ? job->maps + offset : NULL;
     work->winners = job->winners ? job->winners + offset : NULL;
@@ -136,7 +134,7 @@ static void gather_pieces(const void *state, struct range pieces, float *scratch
         const struct piece piece = cut_piece(&plan->pieces.cut, job->samples, index);
         struct patchwork work = patchwork_on(job, piece, scratch);
         find_image(&work, scratch);
-        if (plan->problem.maps == MAPS_POOLED) {
+        if (plan->problem.maps == MAPS_POOLED && !plan->pieces.pools_itself) {
             work.maps_out = scratch + plan->pieces.image_floats;
             work.maps_step = range_length(piece.channels);
             run->function(&work);
@@ -144,7 +142,8 @@ static void gather_pieces(const void *state, struct range pieces, float *scratch
         } else {
             work.maps_out = job->maps_out + find_maps(&work);
             run->function(&work);
-            piece_activate(job, &piece, plan->pieces.cut.shape, job->maps_out);
+            const struct piece stored = piece_stored(&plan->problem, &piece);
+            piece_activate(job, &stored, conv_stored_maps(&plan->problem), job->maps_out);
         }
     }
 }

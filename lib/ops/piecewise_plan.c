@@ -67,7 +67,7 @@ static void cut_maps(struct conv_plan *plan, const struct piece_wishes *wishes, 
                          range_length(padded_cover(window->across, piece.columns));
     if (window->down.pad > 0 || window->across.pad > 0)
         plan->pieces.image_floats = size_mul(cover, cut->samples * window->image.channels);
-    if (problem->maps == MAPS_POOLED)
+    if (problem->maps == MAPS_POOLED && !plan->pieces.pools_itself)
         plan->pieces.maps_floats = piece_pixels(&piece) * piece.channels.end;
 }
 

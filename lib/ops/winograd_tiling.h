@@ -65,10 +65,4 @@ static inline struct tiling tiling_of(const struct convolution *convolution, str
     };
 }
 
-/* An odd number of cache lines, so that lines this far apart never crowd into one cache set. */
-static inline size_t odd_lines(size_t floats)
-{
-    return size_mul(divide_up(floats, LINE_FLOATS) | 1, LINE_FLOATS);
-}
-
 #endif

@@ -17,8 +17,8 @@ enum {
 };
 
 static const struct conv_algorithm *const algorithms[] = {
-    &conv_im2col, &conv_direct, &conv_depthwise, &conv_dilated,  &conv_long,
-    &conv_picks,  &conv_split,  &conv_winners,   &conv_winograd,
+    &conv_im2col, &conv_direct, &conv_depthwise, &conv_dilated, &conv_long,
+    &conv_picks,  &conv_planar, &conv_split,     &conv_winners, &conv_winograd,
 };
 
 /* What goes into the passes, or what comes out of them. Weights are plain. */
@@ -245,6 +245,7 @@ static void run_job(const struct trial *trial, const struct conv_plan *plan,
         .bias = trial->bias,
         .image_out = passes & CONV_SCATTER ? got.image : NULL,
         .maps_out = passes & CONV_GATHER ? got.maps : NULL,
+        .winners_out = trial->problem.maps == MAPS_POOLED ? trial->winners : NULL,
         .gradient = passes & CONV_CORRELATE ? copies : NULL,
     });
     for (size_t i = floats; i < plan->copies * floats; i++)
@@ -291,6 +292,15 @@ static void assert_agree(const struct trial *trial, struct operands got, struct 
     free_operands(got);
 }
 
+static void assert_winners_hold_maxima(struct trial *trial)
+{
+    float *won = zeros(trial->maps_floats);
+    for (size_t i = 0; i < trial->maps_floats; i++)
+        won[i] = visit(trial, i, (size_t)trial->winners[i]);
+    assert_close(won, trial->wanted.maps, trial->maps_floats, TOLERANCE, "winners");
+    free(won);
+}
+
 START_TEST(algorithms_agree_with_plain_loops_at_any_thread_count)
 {
     const struct conv_algorithm *algorithm = algorithms[_i % COUNT_OF(algorithms)];
@@ -306,6 +316,8 @@ START_TEST(algorithms_agree_with_plain_loops_at_any_thread_count)
         draw_operands(&trial, &random);
         run_plain_loops(&trial);
         const struct operands got = run(&trial, algorithm, contexts[0]);
+        if (trial.problem.maps == MAPS_POOLED)
+            assert_winners_hold_maxima(&trial);
         assert_agree(&trial, run(&trial, algorithm, contexts[1 + round % (MOST_THREADS - 1)]), got,
                      0);
         if (conv_choose(&trial.machine, &trial.problem, &conv_im2col).algorithm)
