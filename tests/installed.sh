@@ -72,6 +72,10 @@ check_examples() {
     ./read_strings "$strings" "$strings/labels.csv" 150 "$strings" |
         awk -F '[:, ]+' 'NR == FNR { text[$1] = $2; next } { print; right += text[$1] == $2 }
             END { exit !(right >= 15) }' "$strings/labels.csv" -
+    ./dense_autoencoder "$data" | awk '{ print; loss[NR] = $3 } END { exit !(loss[2] < loss[1]) }'
+    grep -q PNG denoising-repairs.png
+    # The last line is that of the codes.
+    "$examples/liblinear/compare" "$data" 200 | tail -n 1 | has_learned
     ./predict model.safetensors "$data" |
         awk '{ print; right += $4 == $NF } END { exit !(NR == 10 && right >= 9) }'
 }

@@ -136,7 +136,7 @@ START_TEST(each_weight_steps_by_the_rate_over_its_damped_curvature)
     ASSERT_OK(convae_trainer_get_gradient(trainer, "w.weight", gradients, 12));
     ASSERT_OK(convae_trainer_get_curvature(trainer, "w.weight", curvatures, 12));
     for (size_t i = 0; i < 12; i++)
-        wanted[i] -= 5e-4F / (0.02F + curvatures[i]) * gradients[i];
+        wanted[i] -= 1e-4F / (0.02F + curvatures[i]) * gradients[i];
     assert_close(kept_array(network, "w.weight", 12), wanted, 12, 1e-6, "weights");
 }
 END_TEST
@@ -153,11 +153,11 @@ START_TEST(a_fit_follows_the_papers_schedule_and_learns)
     convae_network *network =
         make_network("input 1x12x12; conv 6 3; stanh; subsample 2; stanh; dense 20; stanh; rbf 3");
     double rates[20] = {0};
-    ASSERT_OK(
-        convae_trainer_fit(make_trainer(network, OPTIONS(.optimizer = CONVAE_OPTIMIZER_SDLM,
-                                                         .augment = CONVAE_AUGMENT_NONE,
-                                                         .progress = record_rate, .user = rates)),
-                           make_labelled_bars(1000, shape)));
+    ASSERT_OK(convae_trainer_fit(
+        make_trainer(network,
+                     OPTIONS(.optimizer = CONVAE_OPTIMIZER_SDLM, .augment = CONVAE_AUGMENT_NONE,
+                             .learning_rate = 5e-4, .progress = record_rate, .user = rates)),
+        make_labelled_bars(1000, shape)));
     for (size_t pass = 1; pass <= 20; pass++)
         ck_assert_double_eq_tol(rates[pass - 1],
                                 pass <= 2    ? 5e-4
