@@ -27,6 +27,7 @@ suites = [
   'train/report',
   'train/stack',
   'train/step',
+  'train/truth',
 ]
 
 # These need nothing but the kernels and operations, so that they can also be cross-compiled.

@@ -41,7 +41,10 @@ typedef struct convae_context_options {
     uint32_t isa;         /* A convae_isa. */
     uint32_t convolution; /* A convae_convolution. */
 
-    /* Both or neither, with the meaning of malloc and free. Any calling thread may run them. */
+    /*
+     * Both or neither, with the meaning of malloc and free. Any calling thread may run them.
+     * OpenBLAS and the libraries that read files keep their own memory.
+     */
     void *(*allocate)(void *user, size_t bytes);
     void (*release)(void *user, void *memory);
     /* Receives one-line remarks, such as a default that was chosen, on the calling thread. */

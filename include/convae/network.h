@@ -71,7 +71,7 @@ CONVAE_API convae_status convae_network_slide(const convae_network *network, uin
 CONVAE_API convae_status convae_network_get_step(const convae_network *network, double *down,
                                                  double *across);
 
-/* Free a network's trainers, stacks and reports before it. */
+/* Free a network's trainers and reports before it. */
 CONVAE_API void convae_network_free(convae_network *network);
 
 /* Each fills `info`, whose size the caller has set. */
@@ -115,7 +115,8 @@ CONVAE_API const char *convae_network_class_name(const convae_network *network, 
 
 /*
  * Writes the outputs of the named layer, or of the last if `layer` is NULL, for a batch of any
- * size. The first call with a batch size allocates its workspace; later ones allocate nothing.
+ * size. The first call with a batch size allocates its workspace; later ones allocate nothing,
+ * while it is among the four sizes that were used last.
  */
 CONVAE_API convae_status convae_network_predict(const convae_network *network,
                                                 const convae_tensor *inputs, const char *layer,

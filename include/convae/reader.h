@@ -1,7 +1,7 @@
 /*
  * Reading images of strings, each one line of any size, dark on light or the reverse. A reader is a
- * network whose job is "reader", and is saved and loaded as any other. base.h has the rules of all
- * calls.
+ * network whose job is "reader", and is saved and loaded as any other. These calls measure each
+ * image's ink, in place of the network's preprocessing. base.h has the rules of all calls.
  */
 #ifndef CONVAE_READER_H
 #define CONVAE_READER_H
@@ -24,7 +24,10 @@ typedef struct convae_reader_evaluation {
     double character_error_percent; /* Edits that would mend them, against the texts' length. */
 } convae_reader_evaluation;
 
-/* Designs a reader for the images and texts of `data`, and trains it. */
+/*
+ * Designs a reader for the images and texts of `data`, and trains it. A cancelled call also stores
+ * the reader as it stands, or NULL if there is none yet.
+ */
 CONVAE_API convae_status convae_reader_train(const convae_dataset *data,
                                              const convae_reader_options *design,
                                              const convae_train_options *training,

@@ -46,8 +46,8 @@ typedef struct convae_progress {
     uint32_t stage, stages; /* Which auto-encoder of a stack, from 1; both 0 otherwise. */
     uint32_t epoch, epochs; /* From 1. */
     uint32_t epoch_ended;
-    uint64_t step, steps;
-    uint64_t samples; /* Seen so far. */
+    uint64_t step, steps; /* Both 0 while a run that was given in minutes is being timed. */
+    uint64_t samples;     /* Seen so far. */
     double seconds;
     double learning_rate;
     double loss;                                      /* The mean over this epoch so far. */
@@ -84,6 +84,7 @@ typedef struct convae_train_options {
     /*
      * Distortions of your own, in place of `augment`: the most that an image is changed either way.
      * Rotation is in degrees. The others are shares of a side, and all may move parts of a pixel.
+     * These and label smoothing take CONVAE_NONE too.
      */
     double shift, rotation, scale, squeeze, shear;
 } convae_train_options;

@@ -6,6 +6,7 @@
 
 #include <convae/context.h>
 #include <errno.h>
+#include <stdbool.h>
 
 /* Leaves "cannot VERB PATH", with the system's words for errno, and gives CONVAE_ERROR_FILE. */
 static inline convae_status file_fail(const char *verb, const char *path)
@@ -49,6 +50,15 @@ struct file_part {
  */
 convae_status file_replace(const convae_context *context, const char *path,
                            const struct file_part *parts, size_t count);
+
+struct file_source {
+    bool (*next)(void *state, struct file_part *part); /* False after the last. */
+    void *state;
+};
+
+/* The same, for content that is made as it is written. */
+convae_status file_replace_from(const convae_context *context, const char *path,
+                                const struct file_source *source);
 
 /* Fails as file_replace would, but for a full disk, and leaves nothing behind. */
 convae_status file_check_replaceable(const convae_context *context, const char *path);

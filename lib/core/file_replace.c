@@ -105,12 +105,12 @@ static void inherit_permissions(int descriptor, const struct stat *old)
     fchmod(descriptor, old->st_mode & (same_group ? 0777 : 0707));
 }
 
-static bool write_parts(int descriptor, const struct file_part *parts, size_t count)
+static bool write_parts(int descriptor, const struct file_source *source)
 {
-    for (const struct file_part *part = parts; part < parts + count; part++) {
-        for (size_t done = 0; done < part->length;) {
+    for (struct file_part part; source->next(source->state, &part);) {
+        for (size_t done = 0; done < part.length;) {
             const ssize_t written =
-                write(descriptor, (const char *)part->bytes + done, part->length - done);
+                write(descriptor, (const char *)part.bytes + done, part.length - done);
             if (written < 0 && errno != EINTR)
                 return false;
             done += written < 0 ? 0 : (size_t)written;
@@ -121,7 +121,7 @@ static bool write_parts(int descriptor, const struct file_part *parts, size_t co
 
 /* A closed pipe and a limit on file size each raise a signal that would end the host. */
 static convae_status write_without_signals(int descriptor, const char *path,
-                                           const struct file_part *parts, size_t count)
+                                           const struct file_source *source)
 {
     sigset_t fatal;
     sigset_t host_mask;
@@ -130,7 +130,7 @@ static convae_status write_without_signals(int descriptor, const char *path,
     sigaddset(&fatal, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &fatal, &host_mask);
     convae_status status = CONVAE_OK;
-    if (!write_parts(descriptor, parts, count)) {
+    if (!write_parts(descriptor, source)) {
         const bool raised = errno == EPIPE || errno == EFBIG;
         status = file_fail("write", path);
         if (raised)
@@ -140,12 +140,12 @@ static convae_status write_without_signals(int descriptor, const char *path,
     return status;
 }
 
-static convae_status write_stream(const char *path, const struct file_part *parts, size_t count)
+static convae_status write_stream(const char *path, const struct file_source *source)
 {
     const int descriptor = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
     if (descriptor < 0)
         return file_fail("write", path);
-    const convae_status status = write_without_signals(descriptor, path, parts, count);
+    const convae_status status = write_without_signals(descriptor, path, source);
     close(descriptor);
     return status;
 }
@@ -161,15 +161,14 @@ static void sync_folder(struct destination *to)
     }
 }
 
-static convae_status write_and_rename(struct destination *to, const struct file_part *parts,
-                                      size_t count)
+static convae_status write_and_rename(struct destination *to, const struct file_source *source)
 {
     const int descriptor = create_temporary(to);
     if (descriptor < 0)
         return file_fail("write", to->path);
     if (to->exists)
         inherit_permissions(descriptor, &to->facts);
-    convae_status status = write_without_signals(descriptor, to->path, parts, count);
+    convae_status status = write_without_signals(descriptor, to->path, source);
     if (status == CONVAE_OK && fsync(descriptor) != 0 && errno != EINVAL)
         status = file_fail("write", to->path);
     if (close(descriptor) != 0 && status == CONVAE_OK)
@@ -184,18 +183,37 @@ static convae_status write_and_rename(struct destination *to, const struct file_
     return status;
 }
 
-convae_status file_replace(const convae_context *context, const char *path,
-                           const struct file_part *parts, size_t count)
+convae_status file_replace_from(const convae_context *context, const char *path,
+                                const struct file_source *source)
 {
     struct destination *to = memory_new(context, 1, sizeof *to);
     if (!to)
         return CONVAE_ERROR_MEMORY;
     convae_status status = find_destination(path, to);
     if (status == CONVAE_OK)
-        status =
-            to->is_stream ? write_stream(path, parts, count) : write_and_rename(to, parts, count);
+        status = to->is_stream ? write_stream(path, source) : write_and_rename(to, source);
     memory_free(context, to);
     return status;
+}
+
+struct part_list {
+    const struct file_part *next, *end;
+};
+
+static bool next_listed(void *state, struct file_part *part)
+{
+    struct part_list *list = state;
+    if (list->next == list->end)
+        return false;
+    *part = *list->next++;
+    return true;
+}
+
+convae_status file_replace(const convae_context *context, const char *path,
+                           const struct file_part *parts, size_t count)
+{
+    struct part_list list = {parts, parts + count};
+    return file_replace_from(context, path, &(struct file_source){next_listed, &list});
 }
 
 static convae_status try_temporary(struct destination *to)

@@ -2,6 +2,7 @@
 #include "data/array_file.h"
 
 #include "core/context.h"
+#include "core/memory.h"
 #include "data/handle.h"
 
 #include <string.h>
@@ -228,6 +229,11 @@ static convae_status read_labels(struct array_file *file, convae_dataset *datase
 
 convae_status array_read_labels(const char *path, convae_dataset *dataset)
 {
+    struct store *store = dataset->inputs.stores[0];
+    memory_free(store->context, store->labels_path);
+    store->labels_path = memory_copy(store->context, path, strlen(path));
+    if (!store->labels_path)
+        return CONVAE_ERROR_MEMORY;
     struct array_file file = {0};
     TRY(stream_open(path, &file.stream));
     const convae_status status = read_labels(&file, dataset);

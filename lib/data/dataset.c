@@ -146,9 +146,3 @@ int32_t dataset_label(const convae_dataset *dataset, size_t sample)
 {
     return dataset->labels[sample];
 }
-
-const char *const *dataset_class_names(const convae_dataset *dataset, size_t *count)
-{
-    *count = dataset->class_name_count;
-    return dataset->class_names;
-}

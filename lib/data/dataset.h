@@ -14,16 +14,19 @@ convae_status dataset_of_targets(const convae_dataset *dataset, convae_dataset *
 /* -1 for a sample without a label. */
 int32_t dataset_label(const convae_dataset *dataset, size_t sample);
 
-/* NULL, or one name for each of `*count` classes. */
-const char *const *dataset_class_names(const convae_dataset *dataset, size_t *count);
-
 /* Passes `status` on, and if it is a failure, puts the sample's file or number before its message.
  */
 convae_status dataset_locate(const convae_dataset *dataset, size_t sample, convae_status status);
 
-/* Refuses labels given as text that would stand for other classes than the network's names do. */
-convae_status dataset_check_class_names(const convae_dataset *dataset,
-                                        const convae_network *network);
+/* If the network's classes have names, numbers the named labels as it does. Refuses other names. */
+convae_status dataset_take_classes(convae_dataset *dataset, const convae_network *network);
+
+/* Names a network's classes, unless they have names. Those that are left over get empty ones. */
+convae_status dataset_give_classes(const convae_dataset *dataset, convae_network *network);
+
+/* Refuses named labels if nothing says which of the network's classes each stands for. */
+convae_status dataset_check_classes_known(const convae_dataset *dataset,
+                                          const convae_network *network);
 
 struct channel_statistics {
     float mean, deviation, lowest, highest;

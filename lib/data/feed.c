@@ -127,16 +127,6 @@ static void load(const struct slice *slice, struct sample sample, convae_shape s
         to_channels_last(slice->kernels, shape, 1, slice->scratch, to);
 }
 
-/* Loads a sample as an input: distorted and preprocessed. */
-static void load_as_input(const struct feed *feed, const struct slice *slice,
-                          const struct sample_list *samples, size_t place, float *to)
-{
-    struct movement movement;
-    load(slice, list_sample(samples, sample_at(feed, place)), feed->network->input,
-         draw_movement(feed, place, &movement), to);
-    preprocess(slice->kernels, feed->network, 1, to);
-}
-
 static void prefetch(const struct feed *feed, size_t place)
 {
     const struct sample sample = list_sample(&feed->dataset->inputs, sample_at(feed, place));
@@ -157,7 +147,10 @@ void feed_load(void *state, const struct slice *slice, float *inputs)
     for (size_t place = slice->first; place < end; place++) {
         if (place + 1 < end)
             prefetch(feed, place + 1);
-        load_as_input(feed, slice, &feed->dataset->inputs, place, inputs);
+        struct movement movement;
+        load(slice, list_sample(&feed->dataset->inputs, sample_at(feed, place)),
+             feed->network->input, draw_movement(feed, place, &movement), inputs);
+        preprocess(slice->kernels, feed->network, 1, inputs);
         inputs += shape_values(feed->network->input);
     }
 }
@@ -167,10 +160,11 @@ void feed_load_target(const struct feed *feed, const struct slice *slice, size_t
 {
     const struct sample_list *targets = targets_of(feed->dataset);
     const convae_shape shape = output_shape(feed->network);
-    if (shape_equal(shape, feed->network->input))
-        load_as_input(feed, slice, targets, place, target);
-    else
-        load(slice, list_sample(targets, sample_at(feed, place)), shape, NULL, target);
+    struct movement movement;
+    load(slice, list_sample(targets, sample_at(feed, place)), shape,
+         shape_same_size(shape, feed->network->input) ? draw_movement(feed, place, &movement)
+                                                      : NULL,
+         target);
 }
 
 int32_t feed_label(const struct feed *feed, size_t place)

@@ -47,7 +47,7 @@ convae_status feed_check_targets(const struct feed *feed);
 
 /*
  * Writes the channels-last target of the sample at `place` in the batch. Where the network's
- * output has its input's shape, the target is distorted and preprocessed as the input was.
+ * output has its input's rows and columns, the target is distorted as the input was.
  */
 void feed_load_target(const struct feed *feed, const struct slice *slice, size_t place,
                       float *target);

@@ -57,6 +57,8 @@ static const char *advice(convae_shape from, convae_shape to)
         from.columns == to.channels && from.rows > 1 && from.channels > to.channels;
     if (looks_channels_last)
         return "; if its channels come last, transpose it to N, C, H, W";
+    if (shape_pixels(from) == 1 && from.channels <= to.columns && to.rows > 1)
+        return "; if it is one image, give it a first axis of length 1";
     return shape_values(from) == shape_values(to) ? "; reshape it to N, C, H, W" : "";
 }
 

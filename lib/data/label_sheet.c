@@ -55,7 +55,7 @@ static bool names_image(const struct labelling *work, const char *cell)
 static size_t rate_column(const struct labelling *work, const struct sheet *sheet, size_t column)
 {
     const char *names[SURVEYED_ROWS];
-    const size_t rows = size_min(sheet->row_count, SURVEYED_ROWS);
+    const size_t rows = sheet->rows ? size_min(sheet->row_count, SURVEYED_ROWS) : 0;
     for (size_t i = 0; i < rows; i++) {
         const struct sheet_row *row = &sheet->rows[i * sheet->row_count / rows];
         names[i] = row->width > 1 ? sheet_cell(row, column) : NULL;

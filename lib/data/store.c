@@ -90,6 +90,7 @@ void store_release(struct store *store)
     memory_free(context, store->class_names);
     memory_free(context, store->class_text);
     memory_free(context, store->name);
+    memory_free(context, store->labels_path);
     memory_free(context, store);
     convae_context_free(context);
 }

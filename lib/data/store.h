@@ -22,7 +22,8 @@ struct sample {
 struct store {
     atomic_size_t references;
     convae_context *context;
-    char *name; /* The file's path, or other words for messages. */
+    char *name;        /* The file's path, or other words for messages. */
+    char *labels_path; /* NULL, or the array that was read as their labels. */
     size_t count;
     convae_shape shape;
     convae_type type;

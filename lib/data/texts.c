@@ -8,21 +8,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The class that a text is the number of, or -1. */
+enum {
+    NO_NUMBER = -2
+};
+
+/* The class that a text is the number of, or -1 for no label. Data frames save 7 as 7.0. */
 static int32_t as_number(const char *text)
 {
-    const bool is_whole = text[0] && !text[strspn(text, "0123456789")];
-    const long number = is_whole ? strtol(text, NULL, 10) : -1;
-    return number < CLASSES_LIMIT ? (int32_t)number : -1;
+    const char *digits = text + (text[0] == '-');
+    const char *rest = digits + strspn(digits, "0123456789");
+    const bool is_whole =
+        rest > digits && (!*rest || (*rest == '.' && !rest[1 + strspn(rest + 1, "0")]));
+    const long number = is_whole ? strtol(text, NULL, 10) : NO_NUMBER;
+    return number >= -1 && number < CLASSES_LIMIT ? (int32_t)number : NO_NUMBER;
 }
 
+/* With no others, -1 and 1 are the names of two classes, as support vector machines have them. */
 static bool are_numbers(const struct store *store)
 {
+    bool has_minus_one = false, has_others = false;
     for (size_t i = 0; i < store->count; i++) {
-        if (store->texts[i] && as_number(store->texts[i]) < 0)
+        const int32_t number = store->texts[i] ? as_number(store->texts[i]) : 1;
+        if (number == NO_NUMBER)
             return false;
+        has_minus_one |= number == -1;
+        has_others |= abs(number) != 1;
     }
-    return true;
+    return has_others || !has_minus_one;
 }
 
 static convae_status name_classes(struct store *store, convae_dataset *dataset)
@@ -127,21 +139,5 @@ convae_status dataset_image(const convae_dataset *dataset, size_t sample, struct
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "%s has samples of " SHAPE_FORMAT ", but an image has 1 or 3 channels",
                     dataset->inputs.stores[0]->name, SHAPE_FIELDS(image->shape));
-    return CONVAE_OK;
-}
-
-convae_status dataset_check_class_names(const convae_dataset *dataset,
-                                        const convae_network *network)
-{
-    for (size_t sample = 0; sample < dataset->count; sample++) {
-        const char *text = convae_dataset_text(dataset, sample);
-        const char *name = convae_network_class_name(network, (size_t)dataset->labels[sample]);
-        if (text && name && strcmp(text, name) != 0)
-            return FAIL(CONVAE_ERROR_ARGUMENT,
-                        "the labels must have the model's classes, but class %d is \"%s\" in them "
-                        "and \"%s\" in the model",
-                        dataset->labels[sample], utf8_quote_all(text).text,
-                        utf8_quote_all(name).text);
-    }
     return CONVAE_OK;
 }

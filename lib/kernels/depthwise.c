@@ -181,7 +181,7 @@ static void correlate(const struct depthwise *shape, const float *image, const f
     const size_t taps = walk_length(&shape->window);
     struct walker tap = {0};
     for (size_t first = 0; first < taps; first += TAPS) {
-        struct place places[TAPS];
+        struct place places[TAPS] = {{0}};
         take_places(TAPS, taps - first, &shape->window, &tap, places);
         for (size_t channel = 0; channel < shape->channels; channel += LANES) {
             const size_t lanes = shape->channels - channel;

@@ -16,7 +16,7 @@ static convae_status pack(const convae_network *network, float *data, json_t *he
     for (size_t i = 0; i < network->array_count; i++) {
         const struct array *array = &network->arrays[i];
         const size_t count = array_values(array);
-        network_export_array(network, array, network->values, data);
+        array_export(array, network->values, data);
         if (!floats_are_finite(data, count))
             return FAIL(CONVAE_ERROR_DIVERGED, "array %s holds NaN or infinity", array->name);
         bytes = (struct range){bytes.end, bytes.end + count * sizeof *data};

@@ -75,9 +75,7 @@ convae_status network_find_layer(const convae_network *network, const char *name
 convae_status network_find_array(const convae_network *network, const char *name, size_t count,
                                  const struct array **array);
 
-/* Copy between one array's place in `flat` and a file's order. Import obeys connection tables. */
-void network_export_array(const convae_network *network, const struct array *array,
-                          const float *flat, float *values);
+/* Copies an array from a file's order to its place in `flat`, obeying connection tables. */
 void network_import_array(const convae_network *network, const struct array *array,
                           const float *values, float *flat);
 

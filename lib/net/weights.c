@@ -44,13 +44,6 @@ void network_initialise(convae_network *network, uint64_t seed)
     }
 }
 
-void network_export_array(const convae_network *network, const struct array *array,
-                          const float *flat, float *values)
-{
-    (void)network;
-    array_export(array, flat, values);
-}
-
 void network_import_array(const convae_network *network, const struct array *array,
                           const float *values, float *flat)
 {
@@ -70,7 +63,7 @@ convae_status convae_network_get_array(const convae_network *network, const char
     REQUIRE(values);
     const struct array *array = NULL;
     TRY(network_find_array(network, name, count, &array));
-    network_export_array(network, array, network->values, values);
+    array_export(array, network->values, values);
     return CONVAE_OK;
 }
 

@@ -46,7 +46,7 @@ static size_t pixels_for(const struct conv_plan *plan, const struct piece_wishes
                          size_t parts)
 {
     const size_t pixels = plan->problem.samples * shape_pixels(conv_used_maps(&plan->problem));
-    return size_min(size_max(divide_up(pixels, parts), wishes->least_pixels),
+    return size_min(size_max(divide_up(pixels, size_max(parts, 1)), wishes->least_pixels),
                     size_max(wishes->most_pixels, 1));
 }
 

@@ -48,6 +48,7 @@ static size_t plain_offset(const struct conversion *job, size_t cell, size_t pha
 {
     const struct axis down = job->window->down;
     const struct axis across = job->window->across;
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a kernel has at least one column.
     const size_t row = cell / job->tiling.kernel_columns * down.stride + phase / across.stride;
     const size_t column = cell % job->tiling.kernel_columns * across.stride + phase % across.stride;
     if (row >= down.size || column >= across.size)

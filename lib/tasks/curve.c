@@ -124,6 +124,8 @@ convae_status convae_curve_add(convae_curve *curve, const convae_progress *progr
     REQUIRE(progress);
     convae_progress now;
     TRY(sized_read(&now, sizeof now, progress));
+    if (now.steps == 0 && now.seconds > 0)
+        return CONVAE_OK; /* The run is only being timed. */
     TRY(check_follows(curve, &now));
     if (!curve->charts)
         curve->charts = memory_new(curve->context, size_max(now.stages, 1), sizeof *curve->charts);

@@ -147,7 +147,7 @@ convae_status convae_network_draw_filters(const convae_network *network, const c
     float *weights = memory_new_raw(network->context, array->floats, sizeof *weights);
     if (!weights)
         return CONVAE_ERROR_MEMORY;
-    network_export_array(network, array, network->values, weights);
+    array_export(array, network->values, weights);
     filters.weights = weights;
     const convae_status status = draw_sheet(network->context, &filters, path);
     memory_free(network->context, weights);

@@ -27,12 +27,12 @@ static struct range around(size_t middle, size_t length)
 
 /* The pixels of the speck that this one belongs to; 0 if it is paper, or part of something larger.
  */
-static size_t speck_pixels(struct plane image, size_t at)
+static size_t speck_pixels(struct plane image, size_t down, size_t across)
 {
-    if (image.values[at] <= SOLID)
+    if (image.values[down * image.columns + across] <= SOLID)
         return 0;
-    const struct range rows = around(at / image.columns, image.rows);
-    const struct range columns = around(at % image.columns, image.columns);
+    const struct range rows = around(down, image.rows);
+    const struct range columns = around(across, image.columns);
     size_t count = 0;
     for (size_t row = rows.first; row < rows.end && count <= SPECK_PIXELS; row++) {
         for (size_t column = columns.first; column < columns.end; column++)
@@ -45,10 +45,12 @@ static void erase_speckle(struct plane image, float *cleaned)
 {
     const size_t pixels = image.rows * image.columns;
     size_t lone = 0;
-    for (size_t at = 0; at < pixels; at++) {
-        const size_t speck = speck_pixels(image, at);
-        lone += speck == 1;
-        cleaned[at] = speck ? 0 : image.values[at];
+    for (size_t row = 0, at = 0; row < image.rows; row++) {
+        for (size_t column = 0; column < image.columns; column++, at++) {
+            const size_t speck = speck_pixels(image, row, column);
+            lone += speck == 1;
+            cleaned[at] = speck ? 0 : image.values[at];
+        }
     }
     if (lone >= SPECKLE_COUNT && lone * SPECKLE_AREA >= pixels)
         memcpy(image.values, cleaned, pixels * sizeof *cleaned);
@@ -93,14 +95,21 @@ static struct box bound_ink(struct plane image, float threshold, float *counts)
     return box;
 }
 
-static bool is_ruled(struct plane image, float threshold, struct range rows, struct range columns)
+static size_t count_ink(struct plane image, float threshold, struct range rows,
+                        struct range columns)
 {
     size_t count = 0;
     for (size_t row = rows.first; row < rows.end; row++) {
         for (size_t column = columns.first; column < columns.end; column++)
             count += smoothed(image, row, column) > threshold;
     }
-    return (double)count >= RULED_SHARE * (double)(range_length(rows) * range_length(columns));
+    return count;
+}
+
+static bool is_ruled(struct plane image, float threshold, struct range rows, struct range columns)
+{
+    return (double)count_ink(image, threshold, rows, columns) >=
+           RULED_SHARE * (double)(range_length(rows) * range_length(columns));
 }
 
 static struct range only(size_t index)
@@ -126,15 +135,36 @@ static bool lies_within(struct range inner, struct range outer)
     return inner.first > outer.first && inner.end < outer.end;
 }
 
+static struct range inset(struct range range, size_t by)
+{
+    return (struct range){range.first + by, range.end - by};
+}
+
+/* True if the rules are thin, and a clear gap parts them from tall ink within. A 0 may hold a dot.
+ */
+static bool frames_ink(struct plane image, float threshold, struct box box, struct box inner)
+{
+    const size_t rows = range_length(inner.rows);
+    if (4 * rows < 3 * range_length(box.rows) ||
+        size_min(rows, range_length(inner.columns)) < LEAST_INK_ROWS)
+        return false;
+    const struct range columns = inset(inner.columns, 1);
+    size_t inked_rows = 0;
+    for (size_t row = inner.rows.first + 1; row + 1 < inner.rows.end; row++)
+        inked_rows += count_ink(image, threshold, only(row), columns) > 0;
+    return 5 * inked_rows > rows && inked_rows + 2 < rows;
+}
+
 struct box ink_find(struct plane image, float threshold, float *scratch)
 {
     erase_speckle(image, scratch);
     const struct box box = bound_ink(image, threshold, scratch);
-    /* A square 0 has four ruled sides too, but is not wide. */
-    if (2 * range_length(box.columns) < 3 * range_length(box.rows))
-        return box;
     const struct box inner = peel(image, threshold, box);
     if (!lies_within(inner.rows, box.rows) || !lies_within(inner.columns, box.columns))
+        return box;
+    /* A square 0 has four ruled sides too, but is not wide. */
+    if (2 * range_length(box.columns) < 3 * range_length(box.rows) &&
+        !frames_ink(image, threshold, box, inner))
         return box;
     /* With a pixel more, for the frame's soft edge. */
     for (size_t row = 0; row < image.rows; row++) {

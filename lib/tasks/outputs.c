@@ -119,8 +119,9 @@ static convae_status draw_reconstructions(struct sheet *sheet, const char *path)
     const struct shown_samples *samples = &sheet->samples;
     if (dataset_info(samples->data).has_targets)
         TRY(read_targets(sheet));
-    /* Targets are preprocessed only if they have the input's shape. */
-    if (!sheet->targets || shape_equal(sheet->outputs->shape, network->input))
+    struct objective objective;
+    TRY(objective_init(&objective, network, CONVAE_LOSS_DEFAULT));
+    if (!sheet->targets || objective_preprocesses_targets(&objective))
         undo_preprocessing(network, sheet->outputs);
 
     const convae_tensor *const rows[] = {samples->inputs, sheet->outputs, sheet->targets};

@@ -30,8 +30,6 @@ enum {
 #define FALLING_SHARE 0.6
 #define TIMED_SHARE 0.33
 
-#define REPORT_SECONDS 0.1
-
 /* One call's data and options, whichever network trains on them. */
 struct syllabus {
     convae_context *context;
@@ -78,7 +76,6 @@ static void syllabus_close(struct syllabus *syllabus)
 {
     examples_free(syllabus->context, &syllabus->examples);
     split_release(&syllabus->split);
-    memory_free(syllabus->context, syllabus->settings.alphabet);
     convae_dataset_free(syllabus->texts);
 }
 
@@ -97,6 +94,9 @@ struct drill {
     convae_network *network;
     convae_trainer *trainer;
     uint64_t epoch_steps;
+    double peak_rate;
+    bool is_open; /* The number of steps is only a guess so far. */
+    double began; /* By clock_seconds. */
 };
 
 /* Close the drill even if this fails. */
@@ -122,9 +122,42 @@ static void drill_close(const struct drill *drill)
     strips_free(drill->syllabus->context, &drill->strips);
 }
 
-static convae_status take_step(struct drill *drill, double rate, size_t *strings, double *loss)
+static void log_steps(const struct syllabus *syllabus, uint64_t steps)
 {
-    convae_trainer *trainer = drill->trainer;
+    if (syllabus->maps > 0)
+        context_log(syllabus->context,
+                    "--steps %llu --maps %u in place of --minutes repeats this run exactly",
+                    (unsigned long long)steps, syllabus->maps);
+    else
+        loop_log_steps(syllabus->context, steps);
+}
+
+/* The steps so far must all come before the fall, as they would in a run that knew their number. */
+static void revise_steps(struct drill *drill, convae_progress *progress)
+{
+    const struct syllabus *syllabus = drill->syllabus;
+    const double spent = clock_seconds() - drill->began;
+    const double allowed = syllabus->start + 60 * syllabus->options.minutes - drill->began;
+    const double taken = (double)progress->step + 1;
+    progress->steps = (uint64_t)fmax(taken * allowed / spent, ceil(taken / (1 - FALLING_SHARE)));
+    drill->is_open = spent < TIMED_SHARE * allowed;
+    if (!drill->is_open)
+        log_steps(syllabus, progress->steps);
+}
+
+static double rate_share(const struct drill *drill, const convae_progress *progress)
+{
+    const uint64_t step = progress->step, steps = progress->steps;
+    if (!drill->syllabus->holds_rate)
+        return schedule_factor((convae_schedule)drill->syllabus->options.schedule, step, steps);
+    const double fall =
+        drill->is_open ? 1 : (double)(steps - step) / (FALLING_SHARE * (double)steps);
+    return fmin(fmin((double)(step + 1) / RISING_STEPS, fall), 1);
+}
+
+static convae_status take_step(void *state, convae_progress *progress, struct effort *effort)
+{
+    struct drill *drill = state;
     const struct plan_request request = {
         .mode = PLAN_TRAIN,
         .samples = drill->strips.count,
@@ -132,17 +165,42 @@ static convae_status take_step(struct drill *drill, double rate, size_t *strings
         .target_layer = LAYER_NONE,
         .hook_scratch = strips_scratch(&drill->strips),
     };
-    TRY(trainer_take_plan(trainer, &request));
-    *strings = strips_deal(&drill->strips);
+    TRY(trainer_take_plan(drill->trainer, &request));
+    effort->rate = drill->peak_rate * rate_share(drill, progress);
+    effort->samples = strips_deal(&drill->strips);
     const struct plan_hooks hooks = strips_hooks(&drill->strips);
     const struct computation computation = computation_begin(drill->network->context);
-    trainer_run_plan(trainer, &computation, &hooks);
+    trainer_run_plan(drill->trainer, &computation, &hooks);
+    effort->loss_sum = strips_loss(&drill->strips);
+    const double update_seconds = trainer_update(drill->trainer, &computation, effort->rate);
     computation_end(&computation);
-    *loss = strips_loss(&drill->strips);
-    TRY(check_finite("the losses", &(float){(float)*loss}, 1));
-    trainer->has_gradients = true;
-    TRY(convae_trainer_set_learning_rate(trainer, rate));
-    return convae_trainer_update(trainer);
+    plan_report(drill->trainer->plans[0].plan, update_seconds);
+    if (drill->is_open)
+        revise_steps(drill, progress);
+    return check_finite("the losses", &(float){(float)effort->loss_sum}, 1);
+}
+
+static convae_status validate(void *state, convae_evaluation *evaluation)
+{
+    const struct drill *drill = state;
+    convae_reader_evaluation latest = {.size = sizeof latest};
+    TRY(convae_reader_evaluate(drill->network, drill->syllabus->split.held_out, NULL, &latest));
+    *evaluation = (convae_evaluation){.loss = latest.loss, .error_percent = latest.error_percent};
+    return CONVAE_OK;
+}
+
+static struct routine drill_routine(struct drill *drill, uint64_t steps)
+{
+    return (struct routine){
+        .trainer = drill->trainer,
+        .state = drill,
+        .step = take_step,
+        .validate = drill->syllabus->split.held_out ? validate : NULL,
+        .batch = drill->strips.count,
+        .epoch_steps = drill->epoch_steps,
+        .steps = steps,
+        .start = drill->syllabus->start,
+    };
 }
 
 /* The steps that would fill the rest of the minutes, from a trial of `share` of them on a copy. */
@@ -151,21 +209,15 @@ static convae_status count_steps_in_time(const struct syllabus *syllabus,
 {
     const double seconds = 60 * syllabus->options.minutes;
     struct drill trial;
-    size_t strings, taken = 0;
-    double loss, start = 0;
+    double each = 0;
     convae_status status = drill_open(&trial, syllabus, reader);
-    /* The first step makes a plan and touches its memory, which later ones do not. */
-    while (status == CONVAE_OK &&
-           (taken < 2 || clock_seconds() < start + share * fmin(seconds, 120))) {
-        status = take_step(&trial, 0, &strings, &loss);
-        start = taken++ == 0 ? clock_seconds() : start;
-    }
-    const double now = clock_seconds();
+    const struct routine routine = drill_routine(&trial, 0);
+    if (status == CONVAE_OK)
+        status = routine_time(&routine, share * fmin(seconds, 120), &each);
     drill_close(&trial);
     TRY(status);
-    const double each = (now - start) / (double)(taken - 1);
-    *steps = fmax(
-        (syllabus->start + seconds - now) / each / split_validation_overhead(&syllabus->split), 1);
+    const double left = syllabus->start + seconds - clock_seconds();
+    *steps = fmax(left / each / split_validation_overhead(&syllabus->split), 1);
     return CONVAE_OK;
 }
 
@@ -181,108 +233,6 @@ static convae_status count_steps(const struct drill *drill, uint64_t *steps)
     return CONVAE_OK;
 }
 
-/* A drill's course, and the weights that have done best in it. */
-struct record {
-    convae_progress progress;
-    bool is_open;           /* The number of steps is only a guess so far. */
-    double began, reported; /* When, in progress.seconds. */
-    double loss_sum;        /* Over this epoch's strings so far. */
-    size_t strings;
-    convae_network *reader; /* Holds the best weights. */
-    double best_loss;
-};
-
-static void keep_weights(const struct drill *drill, convae_network *reader)
-{
-    memcpy(reader->values, drill->network->values, reader->value_count * sizeof(float));
-    reader->revision++;
-}
-
-static convae_status validate(const struct drill *drill, struct record *record)
-{
-    convae_reader_evaluation latest = {.size = sizeof latest};
-    TRY(convae_reader_evaluate(drill->network, drill->syllabus->split.held_out, NULL, &latest));
-    record->progress.validation_loss = latest.loss;
-    record->progress.validation_error_percent = latest.error_percent;
-    if (latest.loss <= record->best_loss) {
-        record->best_loss = latest.loss;
-        keep_weights(drill, record->reader);
-    }
-    return CONVAE_OK;
-}
-
-static void set_steps(const struct drill *drill, struct record *record, uint64_t steps)
-{
-    const struct syllabus *syllabus = drill->syllabus;
-    record->progress.steps = steps;
-    record->progress.epochs = (uint32_t)size_min(divide_up(steps, drill->epoch_steps), UINT32_MAX);
-    if (record->is_open || syllabus->options.minutes == 0)
-        return;
-    if (syllabus->maps > 0)
-        context_log(syllabus->context,
-                    "--steps %llu --maps %u in place of --minutes repeats this run exactly",
-                    (unsigned long long)steps, syllabus->maps);
-    else
-        loop_log_steps(syllabus->context, steps);
-}
-
-/* The steps so far must all come before the fall, as they would in a run that knew their number. */
-static void revise_steps(const struct drill *drill, struct record *record)
-{
-    const struct syllabus *syllabus = drill->syllabus;
-    const double spent = clock_seconds() - syllabus->start - record->began;
-    const double allowed = 60 * syllabus->options.minutes - record->began;
-    const double taken = (double)record->progress.step;
-    const double least = ceil(taken / (1 - FALLING_SHARE));
-    record->is_open = spent < TIMED_SHARE * allowed;
-    set_steps(drill, record, (uint64_t)fmax(taken * allowed / spent, least));
-}
-
-static double rate_share(const struct syllabus *syllabus, const struct record *record)
-{
-    const uint64_t step = record->progress.step, steps = record->progress.steps;
-    if (!syllabus->holds_rate)
-        return schedule_factor((convae_schedule)syllabus->options.schedule, step, steps);
-    const double fall =
-        record->is_open ? 1 : (double)(steps - step) / (FALLING_SHARE * (double)steps);
-    return fmin(fmin((double)(step + 1) / RISING_STEPS, fall), 1);
-}
-
-static convae_status advance(struct drill *drill, struct record *record, double peak_rate)
-{
-    const convae_train_options *options = &drill->syllabus->options;
-    convae_progress *progress = &record->progress;
-    if (progress->step % drill->epoch_steps == 0) {
-        progress->epoch++;
-        record->loss_sum = 0;
-        record->strings = 0;
-    }
-    progress->learning_rate = peak_rate * rate_share(drill->syllabus, record);
-    size_t strings;
-    double loss;
-    TRY(take_step(drill, progress->learning_rate, &strings, &loss));
-    record->loss_sum += loss;
-    record->strings += strings;
-    progress->loss = record->loss_sum / (double)record->strings;
-    progress->samples += strings;
-    progress->step++;
-    if (record->is_open)
-        revise_steps(drill, record);
-    progress->epoch_ended =
-        progress->step % drill->epoch_steps == 0 || progress->step == progress->steps;
-    if (progress->epoch_ended && drill->syllabus->split.held_out)
-        TRY(validate(drill, record));
-
-    progress->seconds = clock_seconds() - drill->syllabus->start;
-    if (!options->progress ||
-        (!progress->epoch_ended && progress->seconds < record->reported + REPORT_SECONDS))
-        return CONVAE_OK;
-    record->reported = progress->seconds;
-    return options->progress(options->user, progress)
-               ? FAIL(CONVAE_CANCELLED, "training was cancelled")
-               : CONVAE_OK;
-}
-
 static double usual_rate(const convae_train_options *options)
 {
     if (options->optimizer == CONVAE_OPTIMIZER_SGD)
@@ -292,29 +242,21 @@ static double usual_rate(const convae_train_options *options)
 
 static convae_status run(struct drill *drill, convae_network *reader, uint64_t steps)
 {
-    const convae_train_options *options = &drill->syllabus->options;
-    const double usual = usual_rate(options);
-    const double rate = isnan(options->learning_rate) ? usual : options->learning_rate;
+    const struct syllabus *syllabus = drill->syllabus;
+    const convae_train_options *options = &syllabus->options;
+    drill->peak_rate = isnan(options->learning_rate) ? usual_rate(options) : options->learning_rate;
     context_log(reader->context, "batches of about %.0f from %zu strings, at rate %.3g",
-                drill->strips.strings, drill->syllabus->examples.count, rate);
-    struct record record = {
-        .progress = {.size = sizeof record.progress,
-                     .validation_loss = NAN,
-                     .validation_error_percent = NAN},
-        .is_open = options->minutes > 0 && drill->syllabus->holds_rate,
-        .began = clock_seconds() - drill->syllabus->start,
-        .reader = reader,
-        .best_loss = INFINITY,
-    };
-    set_steps(drill, &record, steps);
-    convae_status status = CONVAE_OK;
-    while (status == CONVAE_OK && record.progress.step < record.progress.steps)
-        status = advance(drill, &record, rate);
-    if (status != CONVAE_OK && status != CONVAE_CANCELLED)
-        return status;
-    TRY(check_finite("the weights", drill->network->values, drill->network->value_count));
-    if (record.best_loss == INFINITY || status == CONVAE_CANCELLED)
-        keep_weights(drill, reader);
+                drill->strips.strings, syllabus->examples.count, drill->peak_rate);
+    drill->is_open = options->minutes > 0 && syllabus->holds_rate;
+    drill->began = clock_seconds();
+    if (options->minutes > 0 && !drill->is_open)
+        log_steps(syllabus, steps);
+    const struct routine routine = drill_routine(drill, steps);
+    const convae_status status = routine_run(&routine);
+    if (status == CONVAE_OK || status == CONVAE_CANCELLED) {
+        memcpy(reader->values, drill->network->values, reader->value_count * sizeof(float));
+        reader->revision++;
+    }
     return status;
 }
 
@@ -344,6 +286,7 @@ convae_status convae_reader_fit(convae_network *reader, const convae_dataset *da
         status = syllabus_load(&syllabus);
     if (status == CONVAE_OK)
         status = fit(&syllabus, reader);
+    memory_free(reader->context, syllabus.settings.alphabet);
     syllabus_close(&syllabus);
     return status;
 }
@@ -400,8 +343,9 @@ convae_status convae_reader_train(const convae_dataset *data, const convae_reade
     convae_status status = syllabus_open(&syllabus, data, training);
     if (status == CONVAE_OK)
         status = design_and_fit(&syllabus, ours.maps, &made);
+    memory_free(data->context, syllabus.settings.alphabet);
     syllabus_close(&syllabus);
-    if (status == CONVAE_OK)
+    if (status == CONVAE_OK || status == CONVAE_CANCELLED)
         *reader = made;
     else
         convae_network_free(made);

@@ -191,7 +191,7 @@ static void cut_lines(struct cutting *work, struct range lines)
     }
 }
 
-/* Preprocessing takes the mean of the training images to about 0, and most of them was paper. */
+/* Preprocessing takes the training images' paper to about 0. */
 static bool expects_dark_ink(const convae_network *classifier)
 {
     return -classifier->offsets[0] / classifier->scales[0] > 0.5F;

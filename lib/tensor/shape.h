@@ -24,6 +24,12 @@ static inline size_t shape_values(convae_shape shape)
     return size_mul(shape.channels, shape_pixels(shape));
 }
 
+/* In rows and columns. */
+static inline bool shape_same_size(convae_shape a, convae_shape b)
+{
+    return a.rows == b.rows && a.columns == b.columns;
+}
+
 static inline bool shape_equal(convae_shape a, convae_shape b)
 {
     return a.channels == b.channels && a.rows == b.rows && a.columns == b.columns;

@@ -54,7 +54,7 @@ convae_status convae_network_evaluate(const convae_network *network, const conva
     struct objective objective;
     convae_dataset *usable;
     TRY(objective_init(&objective, network, loss));
-    TRY(objective_take_data(&objective, data, &usable));
+    TRY(objective_take_test_data(&objective, data, &usable));
     convae_evaluation measured;
     const convae_status status = evaluate(&objective, usable, &measured);
     convae_dataset_free(usable);

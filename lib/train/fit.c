@@ -33,6 +33,19 @@ static convae_status turn_minutes_into_steps(struct run *run)
     return CONVAE_OK;
 }
 
+static convae_status check_targets_can_move(const struct run *run)
+{
+    const struct objective *objective = &run->trainer->objective;
+    const convae_shape input = objective->network->input;
+    if (objective->truth != TRUTH_TARGETS || !recipe_distorts(&run->recipe) ||
+        shape_pixels(objective->shape) == 1 || shape_same_size(objective->shape, input))
+        return CONVAE_OK;
+    return FAIL(CONVAE_ERROR_ARGUMENT,
+                "distortions need targets as large as the inputs, but they are " SHAPE_FORMAT
+                " and " SHAPE_FORMAT,
+                SHAPE_FIELDS(objective->shape), SHAPE_FIELDS(input));
+}
+
 static convae_status fit_split(convae_trainer *trainer, const struct split *split, double start)
 {
     enum look look;
@@ -44,19 +57,11 @@ static convae_status fit_split(convae_trainer *trainer, const struct split *spli
         .recipe = recipe_choose(trainer, PURPOSE_FIT, dataset_info(split->training).samples, look),
         .start = start,
     };
+    TRY(check_targets_can_move(&run));
     if (trainer->options.minutes > 0)
         TRY(turn_minutes_into_steps(&run));
     recipe_log(trainer, &run.recipe);
     return loop_run(&run);
-}
-
-static convae_status take_class_names(convae_trainer *trainer, const convae_dataset *data)
-{
-    size_t count = 0;
-    const char *const *names = dataset_class_names(data, &count);
-    if (!names || count != trainer->objective.classes)
-        return CONVAE_OK;
-    return convae_network_set_class_names(trainer->network, names, count);
 }
 
 convae_status convae_trainer_fit(convae_trainer *trainer, const convae_dataset *data)
@@ -75,7 +80,8 @@ convae_status convae_trainer_fit(convae_trainer *trainer, const convae_dataset *
         status = fit_split(trainer, &split, start);
     split_release(&split);
     preprocessing_settle(trainer->network);
-    if (status == CONVAE_OK || status == CONVAE_CANCELLED)
-        TRY(take_class_names(trainer, data));
+    if ((status == CONVAE_OK || status == CONVAE_CANCELLED) &&
+        trainer->objective.truth == TRUTH_LABELS)
+        TRY(dataset_give_classes(data, trainer->network));
     return status;
 }

@@ -1,6 +1,8 @@
 /* Setting up the training of one stage, on samples or on their codes. */
 #include "train/lesson.h"
 
+#include "train/unroll.h"
+
 static convae_status encode(const struct autoencoder *autoencoder, const convae_dataset *data,
                             convae_tensor **codes, convae_dataset **encoded)
 {
@@ -34,6 +36,7 @@ convae_status lesson_open(struct lesson *lesson, const struct course *course, si
                                       .start = course->start}};
     TRY(autoencoder_init(&lesson->autoencoder, stack->network, &stack->stages[index],
                          &stack->options, reads_codes));
+    unroll_resume(&lesson->autoencoder, &stack->options);
     TRY(make_trainer(lesson, course, index));
     lesson->run.recipe = recipe_choose(lesson->run.trainer, PURPOSE_PRETRAIN,
                                        dataset_info(data->training).samples, LOOK_FEATURES);

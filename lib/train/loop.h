@@ -1,9 +1,9 @@
-/* The training loop, which fitting a network and pre-training a stack share. */
+/* Training on the batches of a data set, which fitting a network and pre-training a stack share. */
 #ifndef CONVAE_TRAIN_LOOP_H
 #define CONVAE_TRAIN_LOOP_H
 
-#include "core/clock.h"
 #include "train/recipe.h"
+#include "train/routine.h"
 #include "train/split.h"
 
 struct run {

@@ -168,11 +168,11 @@ static const float *given_target(const struct judge *judge, const struct slice *
         struct slice beyond_target = *slice;
         beyond_target.scratch += target_scratch(judge->objective);
         feed_load_target(judge->feed, &beyond_target, place, target);
-        return target;
+    } else {
+        to_channels_last(slice->kernels, shape, 1, judge->targets + place * shape_values(shape),
+                         target);
     }
-    to_channels_last(slice->kernels, shape, 1, judge->targets + place * shape_values(shape),
-                     target);
-    if (shape_equal(shape, network->input))
+    if (objective_preprocesses_targets(judge->objective))
         preprocess(slice->kernels, network, 1, target);
     return target;
 }

@@ -17,6 +17,7 @@ lib_sources += files(
   'recipe.c',
   'report.c',
   'rescale.c',
+  'routine.c',
   'schedule.c',
   'split.c',
   'stack.c',

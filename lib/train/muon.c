@@ -173,6 +173,7 @@ static void find_direction(const struct work *work, const struct array *array,
     float *restrict mean = work->muon->means + array->offset;
     for (size_t i = 0; i < array->floats; i++) {
         mean[i] = momentum * mean[i] + gradient[i];
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a vector's steps are never NULL.
         direction[i] = momentum * mean[i] + gradient[i];
     }
     scale(direction, array->floats, 1 / length_of(direction, array->floats));

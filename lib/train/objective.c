@@ -67,7 +67,8 @@ static convae_status check_inputs_as_truth(const struct objective *objective)
 {
     const convae_shape input = network_shape(objective->network, objective->input_layer);
     if (objective->classes > 0)
-        return FAIL(CONVAE_ERROR_ARGUMENT, "a classifier needs labels, and no sample has one");
+        return FAIL(CONVAE_ERROR_ARGUMENT, "a classifier needs labels, and no sample has one: give "
+                                           "a file of labels with the data");
     if (shape_values(input) != shape_values(objective->shape))
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "the network needs labels or targets: its " SHAPE_FORMAT
@@ -117,6 +118,12 @@ convae_status objective_check_label(const struct objective *objective, size_t sa
     return CONVAE_OK;
 }
 
+bool objective_preprocesses_targets(const struct objective *objective)
+{
+    return shape_equal(objective->shape, objective->network->input) &&
+           objective->loss != CONVAE_LOSS_CROSS_ENTROPY && objective->loss != CONVAE_LOSS_BCE;
+}
+
 bool network_reconstructs(const convae_network *network)
 {
     return network_classes(network) == 0 &&
@@ -146,6 +153,21 @@ static convae_status list_usable(const struct objective *objective, const convae
     return CONVAE_OK;
 }
 
+static convae_status select_usable(const struct objective *objective, const convae_dataset *data,
+                                   convae_dataset **usable)
+{
+    const convae_context *context = objective->network->context;
+    uint32_t *samples = memory_new_raw(context, dataset_info(data).samples, sizeof *samples);
+    if (!samples)
+        return CONVAE_ERROR_MEMORY;
+    size_t count = 0;
+    convae_status status = list_usable(objective, data, samples, &count);
+    if (status == CONVAE_OK)
+        status = dataset_select(data, samples, count, usable);
+    memory_free(context, samples);
+    return status;
+}
+
 convae_status objective_take_data(struct objective *objective, const convae_dataset *data,
                                   convae_dataset **usable)
 {
@@ -153,7 +175,6 @@ convae_status objective_take_data(struct objective *objective, const convae_data
     const convae_dataset_info info = dataset_info(data);
     struct feed feed;
     TRY(feed_init(&feed, data, network));
-    TRY(dataset_check_class_names(data, network));
     if (info.has_targets) {
         TRY(feed_check_targets(&feed));
         TRY(objective_set_truth(objective, TRUTH_TARGETS));
@@ -162,14 +183,19 @@ convae_status objective_take_data(struct objective *objective, const convae_data
                                shape_pixels(objective->shape) == 1;
         TRY(objective_set_truth(objective, by_labels ? TRUTH_LABELS : TRUTH_INPUTS));
     }
-
-    uint32_t *samples = memory_new_raw(network->context, info.samples, sizeof *samples);
-    if (!samples)
-        return CONVAE_ERROR_MEMORY;
-    size_t count = 0;
-    convae_status status = list_usable(objective, data, samples, &count);
+    convae_dataset *matched;
+    TRY(dataset_select(data, NULL, info.samples, &matched));
+    convae_status status =
+        objective->truth == TRUTH_LABELS ? dataset_take_classes(matched, network) : CONVAE_OK;
     if (status == CONVAE_OK)
-        status = dataset_select(data, samples, count, usable);
-    memory_free(network->context, samples);
+        status = select_usable(objective, matched, usable);
+    convae_dataset_free(matched);
     return status;
+}
+
+convae_status objective_take_test_data(struct objective *objective, const convae_dataset *data,
+                                       convae_dataset **usable)
+{
+    TRY(dataset_check_classes_known(data, objective->network));
+    return objective_take_data(objective, data, usable);
 }

@@ -34,6 +34,13 @@ convae_status objective_set_truth(struct objective *objective, enum truth truth)
 convae_status objective_take_data(struct objective *objective, const convae_dataset *data,
                                   convae_dataset **usable);
 
+/* The same, where the network must know the data's classes already. */
+convae_status objective_take_test_data(struct objective *objective, const convae_dataset *data,
+                                       convae_dataset **usable);
+
+/* Given targets of the input's shape are images like it, unless the loss takes probabilities. */
+bool objective_preprocesses_targets(const struct objective *objective);
+
 /* Labels run from 0 up to this. */
 size_t objective_labels(const struct objective *objective);
 convae_status objective_check_label(const struct objective *objective, size_t sample,

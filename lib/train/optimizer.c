@@ -4,6 +4,8 @@
 #include "core/memory.h"
 #include "kernels/update.h"
 
+#include <math.h>
+
 /* Adam's beta 2. */
 #define ADAM_MEMORY 0.999
 
@@ -15,8 +17,6 @@ convae_status optimizer_init(struct optimizer *optimizer, convae_network *networ
         .kind = (convae_optimizer)options->optimizer,
         .momentum = options->momentum,
         .weight_decay = options->weight_decay,
-        .momentum_power = 1,
-        .memory_power = 1,
     };
     const bool adam = optimizer->kind == CONVAE_OPTIMIZER_ADAMW;
     const size_t moments = adam ? 2 : optimizer->momentum > 0;
@@ -28,7 +28,8 @@ convae_status optimizer_init(struct optimizer *optimizer, convae_network *networ
         optimizer->squares = adam ? optimizer->means + network->value_count : NULL;
     }
     optimizer->spans = memory_new(network->context, network->array_count, sizeof(struct span));
-    if (!optimizer->spans)
+    optimizer->ages = memory_new(network->context, network->array_count, sizeof(uint64_t));
+    if (!optimizer->spans || !optimizer->ages)
         return CONVAE_ERROR_MEMORY;
     optimizer_find_spans(optimizer);
     return CONVAE_OK;
@@ -37,7 +38,13 @@ convae_status optimizer_init(struct optimizer *optimizer, convae_network *networ
 void optimizer_release(struct optimizer *optimizer)
 {
     memory_free(optimizer->network->context, optimizer->means);
+    memory_free(optimizer->network->context, optimizer->ages);
     memory_free(optimizer->network->context, optimizer->spans);
+}
+
+static bool is_trained(const convae_network *network, const struct array *array)
+{
+    return array->trainable && !network->layers[array->layer].frozen;
 }
 
 void optimizer_find_spans(struct optimizer *optimizer)
@@ -47,12 +54,13 @@ void optimizer_find_spans(struct optimizer *optimizer)
     optimizer->span_count = optimizer->floats = 0;
     for (size_t i = 0; i < network->array_count; i++) {
         const struct array *array = &network->arrays[i];
-        if (!array->trainable || network->layers[array->layer].frozen)
+        if (!is_trained(network, array))
             continue;
         const bool decays = array->decays && optimizer->weight_decay > 0;
-        if (!last || last->decays != decays || last->first + last->floats != array->offset) {
+        if (!last || last->decays != decays || last->first + last->floats != array->offset ||
+            optimizer->ages[last->array] != optimizer->ages[i]) {
             last = &optimizer->spans[optimizer->span_count++];
-            *last = (struct span){.first = array->offset, .decays = decays};
+            *last = (struct span){.first = array->offset, .decays = decays, .array = i};
         }
         last->floats += array->floats;
         optimizer->floats += array->floats;
@@ -66,6 +74,19 @@ struct update {
     struct update_rule rule;
 };
 
+static struct update_rule rule_for(const struct update *update, const struct span *span)
+{
+    const struct optimizer *optimizer = update->optimizer;
+    struct update_rule rule = update->rule;
+    rule.decay = span->decays ? rule.decay : 0;
+    if (optimizer->kind == CONVAE_OPTIMIZER_ADAMW) {
+        const double age = (double)optimizer->ages[span->array];
+        rule.unbias_mean = (float)(1 / (1 - pow(optimizer->momentum, age)));
+        rule.unbias_square = (float)(1 / (1 - pow(ADAM_MEMORY, age)));
+    }
+    return rule;
+}
+
 /* `lines` counts cache lines through the spans, laid end to end. */
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is team_task's.
 static void update_lines(const void *state, struct range lines, float *scratch)
@@ -77,12 +98,9 @@ static void update_lines(const void *state, struct range lines, float *scratch)
         const struct span *span = &update->optimizer->spans[i];
         const size_t first = size_max(lines.first * LINE_FLOATS, passed);
         const size_t end = size_min(lines.end * LINE_FLOATS, passed + span->floats);
-        if (first < end) {
-            struct update_rule rule = update->rule;
-            rule.decay = span->decays ? rule.decay : 0;
-            update->kernel(update->arrays, rule, span->first + first - passed,
+        if (first < end)
+            update->kernel(update->arrays, rule_for(update, span), span->first + first - passed,
                            span->first + end - passed);
-        }
         passed += span->floats;
     }
 }
@@ -93,8 +111,8 @@ void optimizer_update(struct optimizer *optimizer, const struct computation *com
     convae_network *network = optimizer->network;
     const struct team team = {.kernels = kernels_for(network->context), .pool = computation->pool};
     const bool adam = optimizer->kind == CONVAE_OPTIMIZER_ADAMW;
-    optimizer->momentum_power *= optimizer->momentum;
-    optimizer->memory_power *= ADAM_MEMORY;
+    for (size_t i = 0; i < network->array_count; i++)
+        optimizer->ages[i] += is_trained(network, &network->arrays[i]);
     const struct update update = {
         .optimizer = optimizer,
         .kernel = adam ? team.kernels->update->adamw : team.kernels->update->sgd,
@@ -103,9 +121,7 @@ void optimizer_update(struct optimizer *optimizer, const struct computation *com
         .rule = {.rate = (float)rate,
                  .decay = (float)optimizer->weight_decay,
                  .momentum = (float)optimizer->momentum,
-                 .memory = (float)ADAM_MEMORY,
-                 .unbias_mean = (float)(1 / (1 - optimizer->momentum_power)),
-                 .unbias_square = (float)(1 / (1 - optimizer->memory_power))},
+                 .memory = (float)ADAM_MEMORY},
     };
     const size_t lines = optimizer->floats / LINE_FLOATS;
     const double cycles_per_line = adam ? 16 : 5;

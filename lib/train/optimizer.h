@@ -11,6 +11,7 @@
 struct span {
     size_t first, floats;
     bool decays;
+    size_t array; /* The first of them. */
 };
 
 struct optimizer {
@@ -18,9 +19,9 @@ struct optimizer {
     convae_optimizer kind;
     double momentum, weight_decay;
 
-    float *means, *squares;              /* As in struct update_arrays. */
-    const float *scales;                 /* The same. Not owned. */
-    double momentum_power, memory_power; /* Each to the power of the updates so far. */
+    float *means, *squares; /* As in struct update_arrays. */
+    const float *scales;    /* The same. Not owned. */
+    uint64_t *ages;         /* The updates that each array has had. A frozen one falls behind. */
 
     struct span *spans;
     size_t span_count;

@@ -58,16 +58,20 @@ bool options_bound_distortions(const convae_train_options *options)
            0;
 }
 
-static convae_status check_distortions(const convae_train_options *options)
+static convae_status read_distortions(convae_train_options *options)
 {
-    TRY(check_amount("the shift", options->shift, 1));
-    TRY(check_amount("the rotation", options->rotation, 360));
-    TRY(check_amount("the scale", options->scale, 1));
-    TRY(check_amount("the squeeze", options->squeeze, 1));
-    TRY(check_amount("the shear", options->shear, 1));
-    if (options->augment != CONVAE_AUGMENT_DEFAULT && options_bound_distortions(options))
+    const bool are_given = options->shift != 0 || options->rotation != 0 || options->scale != 0 ||
+                           options->squeeze != 0 || options->shear != 0;
+    TRY(read_amount("the shift", &options->shift, 1, 0));
+    TRY(read_amount("the rotation", &options->rotation, 360, 0));
+    TRY(read_amount("the scale", &options->scale, 1, 0));
+    TRY(read_amount("the squeeze", &options->squeeze, 1, 0));
+    TRY(read_amount("the shear", &options->shear, 1, 0));
+    if (options->augment != CONVAE_AUGMENT_DEFAULT && are_given)
         return FAIL(CONVAE_ERROR_ARGUMENT, "give either augment, or bounds of your own for shift, "
                                            "rotation, scale, squeeze and shear");
+    if (are_given && !options_bound_distortions(options))
+        options->augment = CONVAE_AUGMENT_NONE;
     return CONVAE_OK;
 }
 
@@ -78,8 +82,8 @@ convae_status options_read(convae_train_options *options, const convae_train_opt
     TRY(check_choice("schedule", options->schedule, CONVAE_SCHEDULE_STEPPED));
     TRY(check_choice("augmentation", options->augment, CONVAE_AUGMENT_AFFINE));
     TRY(check_length(options));
-    TRY(check_distortions(options));
-    TRY(check_amount("label smoothing", options->label_smoothing, 1));
+    TRY(read_distortions(options));
+    TRY(read_amount("label smoothing", &options->label_smoothing, 1, 0));
     TRY(check_amount("the learning rate", options->learning_rate, FLT_MAX));
 
     if (options->optimizer == CONVAE_OPTIMIZER_DEFAULT)

@@ -26,6 +26,13 @@ static struct mapping map_range(struct channel_statistics data, float low, float
     return map_length(data.lowest, low, data.highest - data.lowest, high - low);
 }
 
+/* As LeCun et al.: paper becomes -0.1 and ink 1.175. Most of an image is paper. */
+static struct mapping map_ink(struct channel_statistics data)
+{
+    const bool is_dark = data.highest - data.mean < (data.highest - data.lowest) / 3;
+    return is_dark ? map_range(data, 1.175F, -0.1F) : map_range(data, -0.1F, 1.175F);
+}
+
 /* The mean becomes zero, and the value that is farthest from it plus or minus `reach`. */
 static struct mapping map_reach(struct channel_statistics data, float reach)
 {
@@ -48,7 +55,7 @@ static enum activation_function output_bound(const convae_network *network)
 static struct mapping choose_mapping(const convae_network *network, struct channel_statistics data)
 {
     if (network->layers[network->layer_count - 1].kind->role == ROLE_RBF)
-        return map_range(data, -0.1F, 1.175F); /* As LeCun et al. */
+        return map_ink(data);
     switch (output_bound(network)) {
     case ACTIVATION_NONE:
         return map_length(data.mean, 0, data.deviation, 1);

@@ -58,13 +58,10 @@ static convae_status teach(struct lesson *lesson, const struct course *course, s
     stack->trained_stages = size_max(stack->trained_stages, index + 1);
     stage->loss_before = loss_before;
     TRY(measure_loss(&lesson->run, &stage->loss_after));
-    float factor = 1;
+    stage->rescaled = 1;
     if (!stack->options.keep_scale)
-        TRY(rescale(course, stage, &factor));
-    /* In training, binomial noise kept the code as much smaller as it had made the input. */
-if (stack->options.noise != CONVAE_NOISE_NONE && stack->options.noise != CONVAE_NOISE_GAUSSIAN)
-factor /= 1 - stack->options.noise_amount;
-TRY(unroll_keep_decoder(&lesson->autoencoder, factor, stage));
+        TRY(rescale(course, stage, &stage->rescaled));
+    TRY(unroll_keep_decoder(&lesson->autoencoder, &stack->options, stage));
     return status;
 }
 

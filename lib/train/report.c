@@ -39,7 +39,7 @@ static convae_status fill(convae_report *report, const convae_dataset *data, uin
     const convae_context *context = report->network->context;
     struct objective objective;
     TRY(objective_init(&objective, report->network, loss));
-    TRY(objective_take_data(&objective, data, &report->data));
+    TRY(objective_take_test_data(&objective, data, &report->data));
     struct verdict *verdicts =
         memory_new_raw(context, dataset_info(report->data).samples, sizeof *verdicts);
     if (!verdicts)

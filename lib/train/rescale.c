@@ -71,6 +71,16 @@ static bool wants_rescaling(const convae_network *network, const struct stage *s
     return true;
 }
 
+void rescale_layer(convae_network *network, int layer, float factor)
+{
+    for (size_t kind = ARRAY_WEIGHT; kind <= ARRAY_BIAS; kind++) {
+        const struct array *array = network->layers[layer].arrays[kind];
+        for (size_t i = 0; array && i < array->floats; i++)
+            network->values[array->offset + i] *= factor;
+    }
+    network->revision++;
+}
+
 convae_status rescale_stage(convae_network *network, const struct stage *stage,
                             const convae_dataset *data, float *factor)
 {
@@ -82,11 +92,6 @@ convae_status rescale_stage(convae_network *network, const struct stage *stage,
     if (!(variance > 1e-8 && isfinite(variance)))
         return CONVAE_OK;
     *factor = (float)(1 / sqrt(variance));
-    for (size_t kind = ARRAY_WEIGHT; kind <= ARRAY_BIAS; kind++) {
-        const struct array *array = network->layers[stage->first].arrays[kind];
-        for (size_t i = 0; array && i < array->floats; i++)
-            network->values[array->offset + i] *= *factor;
-    }
-    network->revision++;
+    rescale_layer(network, stage->first, *factor);
     return CONVAE_OK;
 }

@@ -14,4 +14,7 @@
 convae_status rescale_stage(convae_network *network, const struct stage *stage,
                             const convae_dataset *data, float *factor);
 
+/* Multiplies the outputs of a conv or dense layer, through its weights and biases. */
+void rescale_layer(convae_network *network, int layer, float factor);
+
 #endif

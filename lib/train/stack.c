@@ -124,6 +124,8 @@ convae_status convae_stack_encode(const convae_stack *stack, const convae_datase
     REQUIRE(stack);
     REQUIRE(data);
     REQUIRE(codes);
+    if (stack->trained_stages < stack->stage_count)
+        return FAIL(CONVAE_ERROR_STATE, "the stack has not been trained to its top yet");
     const int top = stack->stages[stack->stage_count - 1].last;
     return convae_dataset_predict(data, stack->network, layer_info(stack->network, top).name,
                                   codes);

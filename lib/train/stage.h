@@ -9,6 +9,7 @@ struct stage {
     double loss_before, loss_after;
     /* NULL until trained: an untied decoder's weights, then its biases, each in a file's order. */
     float *decoder;
+    float rescaled; /* The factor by which its first layer has grown since it was trained. */
 };
 
 /*

@@ -1,4 +1,5 @@
 /* The calls for a training loop that the caller writes. */
+#include "core/floats.h"
 #include "net/boundary.h"
 #include "tensor/tensor.h"
 #include "train/curvature.h"
@@ -12,7 +13,14 @@ static convae_status check_inputs(const convae_trainer *trainer, const convae_te
 {
     if (inputs->samples == 0)
         return FAIL(CONVAE_ERROR_ARGUMENT, "a batch needs at least one sample");
-    return tensor_check(inputs, "inputs", inputs->samples, trainer->network->input);
+    TRY(tensor_check(inputs, "inputs", inputs->samples, trainer->network->input));
+    /* A saturating layer would hide an infinity from the loss, but not from the weights. */
+    const size_t values = shape_values(inputs->shape);
+    for (size_t sample = 0; sample < inputs->samples; sample++) {
+        if (!floats_are_finite(inputs->values + sample * values, values))
+            return FAIL(CONVAE_ERROR_ARGUMENT, "sample %zu (from 0) holds NaN or infinity", sample);
+    }
+    return CONVAE_OK;
 }
 
 static convae_status set_truth(struct objective *objective, size_t samples, const int32_t *labels,
@@ -178,7 +186,7 @@ convae_status convae_trainer_get_gradient(const convae_trainer *trainer, const c
     REQUIRE(values);
     const struct array *array;
     TRY(find_gradient(trainer, name, count, &array));
-    network_export_array(trainer->network, array, trainer->gradients, values);
+    array_export(array, trainer->gradients, values);
     return CONVAE_OK;
 }
 
@@ -220,6 +228,6 @@ convae_status convae_trainer_get_curvature(const convae_trainer *trainer, const 
     TRY(find_gradient(trainer, name, count, &array));
     if (!trainer->curvatures)
         return FAIL(CONVAE_ERROR_STATE, "no curvature has been estimated");
-    network_export_array(trainer->network, array, trainer->curvatures, values);
+    array_export(array, trainer->curvatures, values);
     return CONVAE_OK;
 }

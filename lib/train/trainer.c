@@ -199,20 +199,14 @@ void trainer_run_plan(convae_trainer *trainer, const struct computation *computa
         trainer->network->revision++;
 }
 
-void trainer_update(convae_trainer *trainer, const struct computation *computation, double rate)
+double trainer_update(convae_trainer *trainer, const struct computation *computation, double rate)
 {
+    const bool timed = trainer->network->context->options.profile;
+    const double start = timed ? clock_seconds() : 0;
     const float *steps = trainer->gradients;
     if (trainer->options.optimizer == CONVAE_OPTIMIZER_MUON)
         steps = muon_find_steps(&trainer->muon, computation, trainer->gradients);
     optimizer_update(&trainer->optimizer, computation, steps, rate);
-}
-
-/* Returns the seconds that it took, if anyone wants to know. */
-static double update(convae_trainer *trainer, const struct computation *computation, double rate)
-{
-    const bool timed = trainer->network->context->options.profile;
-    const double start = timed ? clock_seconds() : 0;
-    trainer_update(trainer, computation, rate);
     return timed ? clock_seconds() - start : 0;
 }
 
@@ -231,8 +225,9 @@ convae_status trainer_run_batch(convae_trainer *trainer, struct batch *batch, do
     trainer_run_plan(trainer, &computation, &hooks);
     const double mean = loss_mean(&batch->judge);
     trainer->has_gradients = isfinite(mean);
-    const double update_seconds =
-        trainer->has_gradients && batch->updates ? update(trainer, &computation, batch->rate) : 0;
+    const double update_seconds = trainer->has_gradients && batch->updates
+                                      ? trainer_update(trainer, &computation, batch->rate)
+                                      : 0;
     computation_end(&computation);
     plan_report(trainer->plans[0].plan, update_seconds);
 

@@ -66,7 +66,8 @@ void trainer_run_plan(convae_trainer *trainer, const struct computation *computa
                       const struct plan_hooks *hooks);
 
 /* Moves the weights by the trainer's gradients. */
-void trainer_update(convae_trainer *trainer, const struct computation *computation, double rate);
+/* Returns the seconds that it took, if the context profiles. */
+double trainer_update(convae_trainer *trainer, const struct computation *computation, double rate);
 
 struct batch {
     void (*load)(void *state, const struct slice *slice, float *inputs);

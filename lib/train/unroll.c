@@ -2,6 +2,7 @@
 #include "train/unroll.h"
 
 #include "core/memory.h"
+#include "train/rescale.h"
 #include "train/stack.h"
 
 #include <string.h>
@@ -25,13 +26,13 @@ static convae_status export_weights(const convae_network *network, const struct 
 {
     const struct array *array = decoder->arrays[ARRAY_WEIGHT];
     if (!decoder->options.source || array->rank != 2) {
-        network_export_array(network, array, network->values, weights);
+        array_export(array, network->values, weights);
         return CONVAE_OK;
     }
     float *tied = memory_new_raw(network->context, array_values(array), sizeof *tied);
     if (!tied)
         return CONVAE_ERROR_MEMORY;
-    network_export_array(network, array, network->values, tied);
+    array_export(array, network->values, tied);
     const size_t units = array->dimensions[0];
     const size_t inputs = array->dimensions[1];
     for (size_t input = 0; input < inputs; input++) {
@@ -42,8 +43,16 @@ static convae_status export_weights(const convae_network *network, const struct 
     return CONVAE_OK;
 }
 
-convae_status unroll_keep_decoder(const struct autoencoder *autoencoder, float factor,
-                                  struct stage *stage)
+/* How much larger the stage's code is than in training, where binomial noise thinned the input. */
+static float code_growth(const struct stage *stage, const convae_stack_options *options)
+{
+    const bool thins =
+        options->noise != CONVAE_NOISE_NONE && options->noise != CONVAE_NOISE_GAUSSIAN;
+    return stage->rescaled / (thins ? 1 - options->noise_amount : 1);
+}
+
+convae_status unroll_keep_decoder(const struct autoencoder *autoencoder,
+                                  const convae_stack_options *options, struct stage *stage)
 {
     const convae_network *network = autoencoder->network;
     const struct layer *decoder =
@@ -55,9 +64,31 @@ convae_status unroll_keep_decoder(const struct autoencoder *autoencoder, float f
     if (!stage->decoder)
         return CONVAE_ERROR_MEMORY;
     TRY(export_weights(network, decoder, stage->decoder));
-    scale_values(stage->decoder, weights, 1 / factor, 0);
-    network_export_array(network, bias, network->values, stage->decoder + weights);
+    scale_values(stage->decoder, weights, 1 / code_growth(stage, options), 0);
+    array_export(bias, network->values, stage->decoder + weights);
     return CONVAE_OK;
+}
+
+void unroll_resume(const struct autoencoder *autoencoder, const convae_stack_options *options)
+{
+    const struct stage *stage = autoencoder->stage;
+    convae_network *network = autoencoder->network;
+    if (!stage->decoder)
+        return;
+    int encoder = autoencoder->input_layer + 1;
+    while (network->layers[encoder].kind->role != ROLE_LINEAR)
+        encoder++;
+    rescale_layer(network, encoder, 1 / stage->rescaled);
+
+    const struct layer *decoder =
+        &network->layers[linear_at_or_below(network, (int)network->layer_count - 1)];
+    const struct array *weight = decoder->arrays[ARRAY_WEIGHT];
+    network_import_array(network, decoder->arrays[ARRAY_BIAS],
+                         stage->decoder + array_values(weight), network->values);
+    if (!options->untied)
+        return;
+    network_import_array(network, weight, stage->decoder, network->values);
+    scale_values(network->values + weight->offset, weight->floats, code_growth(stage, options), 0);
 }
 
 /* The last layer of the stage below stage `index`, or LAYER_INPUT. */

@@ -1,11 +1,15 @@
-/* Keeping the decoders of a stack, for when it is unrolled. */
+/* Keeping the decoders of a stack, for when it is unrolled or trained further. */
 #ifndef CONVAE_TRAIN_UNROLL_H
 #define CONVAE_TRAIN_UNROLL_H
 
 #include "train/autoencoder.h"
 
-/* Stores a trained auto-encoder's decoder in its stage, for codes that are now `factor` times as large. */
-convae_status unroll_keep_decoder(const struct autoencoder *autoencoder, float factor,
-                                  struct stage *stage);
+/* Stores a trained auto-encoder's decoder in its stage, to suit the codes that the stack now gives.
+ */
+convae_status unroll_keep_decoder(const struct autoencoder *autoencoder,
+                                  const convae_stack_options *options, struct stage *stage);
+
+/* Puts a new auto-encoder where the last one of its stage stopped, if there was one. */
+void unroll_resume(const struct autoencoder *autoencoder, const convae_stack_options *options);
 
 #endif

@@ -25,7 +25,6 @@ static const struct refusal wrong_calls[] = {
     {"info --seed 1", "info has no use for --seed"},
     {"eval model digits --epochs 1", "eval has no use for --epochs"},
     {"pretrain lenet5 digits -o never --labelled 10", "pretrain has no use for --labelled"},
-    {"predict model digits --layer c", "-o must name"},
     {"bench lenet5 fit", "train or predict, not 'fit'"},
     {TRAIN "--epochs 1.5", "--epochs takes a whole number"},
     {TRAIN "--epochs ' 1'", "--epochs takes a whole number"},
@@ -43,6 +42,10 @@ static const struct refusal wrong_calls[] = {
     {TRAIN "--epochs 1 --minutes 1", "only one of"},
     {TRAIN "--unlabelled digits", "give --unlabelled to pretrain"},
     {"train lenet5 classifier.net -o ./classifier.net", "would overwrite the input"},
+    {"train classifier.net digits -o classifier.net", "would overwrite the input"},
+    {"train lenet5 digits -o digits/train-images-idx3-ubyte", "would overwrite the input"},
+    {"train lenet5 digits -o digits/train-labels-idx1-ubyte", "would overwrite the input"},
+    {"info reader", "reader is a job"},
 };
 
 static const struct refusal failures[] = {

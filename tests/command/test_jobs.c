@@ -120,8 +120,12 @@ END_TEST
 START_TEST(libsvm_files_hold_the_labels_and_the_values_of_npy_files)
 {
     command_run("pretrain " BRIEFLY "-o stack", 0);
+    command_run("predict stack digits --layer p", 2);
+    assert_says("err", "-o must name");
     command_run("predict stack digits --split train --layer p -o codes.npy", 0);
-    command_run("predict stack digits --split train --layer p --format libsvm -o codes.txt", 0);
+    command_run(
+        "predict stack digits --split train --layer p --format libsvm -o /dev/stdout >codes.txt",
+        0);
     FILE *array = fopen("codes.npy", "rb"), *text = fopen("codes.txt", "r");
     ck_assert_int_eq(fseek(array, 128, SEEK_SET), 0);
     static char line[1 << 14];

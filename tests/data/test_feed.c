@@ -74,7 +74,6 @@ START_TEST(a_draw_depends_on_seed_and_place_and_moves_the_target_too)
 {
     float *values = random_floats(&(struct random){2}, 3 * 189);
     start("input 3x7x9; relu", 3, values);
-    ASSERT_OK(convae_network_set_preprocessing(network, (float[]){2, 3, 4}, (float[3]){1}, 3));
     feed.order = (uint32_t[]){2, 2, 2};
     feed.distortion = (struct distortion){0.1F, 0.2F, 0.1F, 0.1F, 0.1F, false};
     float whole[4][189];

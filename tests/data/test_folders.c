@@ -1,5 +1,5 @@
 /* Data sets in folders, as people unpack and arrange them. */
-#include "data/dataset.h"
+#include "data/handle.h"
 #include "support/data_files.h"
 
 #include <stdio.h>
@@ -127,9 +127,8 @@ START_TEST(cifar_batches_join_in_their_order)
     ck_assert_uint_eq(data_info_of(dataset).samples, 11);
     for (int sample = 0; sample < 11; sample++)
         ck_assert_int_eq(dataset_label(dataset, (size_t)sample), (sample + 1) % 3);
-    size_t count;
-    const char *const *names = dataset_class_names(dataset, &count);
-    ck_assert_uint_eq(count, 3);
+    const char *const *names = dataset->class_names;
+    ck_assert_uint_eq(dataset->class_name_count, 3);
     ck_assert_str_eq(names[0], "plane");
     ck_assert_str_eq(names[1], "fire engine");
     convae_dataset_free(dataset);

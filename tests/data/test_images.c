@@ -184,8 +184,8 @@ static const char *const good_sheets[] = {
     "file,text\na1.png,007\na2.PNG,\"\u00e9, \"\"x\"\nmore/a3.png,text\n",
     "a3.png;text\ra1.png;007\rA2.png;\u00e9, \"x",
     "\xEF\xBB\xBF\"a1\"\t\"007\"\r\n\r\n\t\r\n a2 \t\u00e9, \"x\u00a0\r\na3\ttext\t\t\r\n",
-    "Scans, May;;\n\n;LABEL;Image;By\n1;=\"007\";C:\\x\\d\\a1.png;me\n2;\u00e9, \"x;./a2;me\n"
-    ";LABEL;Image;By\n3;text;more\\A3.PNG;you\n3;text;a3;you\n",
+    ("Scans, May;;\n\n;LABEL;Image;By\n1;=\"007\";C:\\x\\d\\a1.png;me\n2;\u00e9, \"x;./a2;me\n"
+     ";LABEL;Image;By\n3;text;more\\A3.PNG;you\n3;text;a3;you\n"),
     "sep=|\n|Datei|Inhalt\n0|a1.png|007\n1|a2.png|\u00e9, \"x\n2|a3.png|text\n",
     "a1.png 007\na2.png \"\u00e9, \"\"x\"\na3.png text\n",
 };
@@ -263,6 +263,8 @@ START_TEST(texts_stand_for_classes)
     ASSERT_OK(convae_dataset_read(named, 0, batch, labels));
     ck_assert(labels[0] == 1 && labels[1] == 0 && labels[2] == 1);
     ck_assert_str_eq(convae_dataset_file(named, 0), "a1.png");
+    ck_assert(convae_dataset_came_from(named, "d/../d/a1.png"));
+    ck_assert(!convae_dataset_came_from(named, "."));
 
     convae_evaluation result = {.size = sizeof result};
     ASSERT_OK(convae_network_parse(sandbox, "input 1x2x2; dense 2; softmax", 0, &network));

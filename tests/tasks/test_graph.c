@@ -172,7 +172,7 @@ START_TEST(gradients_match_finite_differences)
         struct trial trial;
         draw_trial(&trial, seed);
         const struct census *census = census_of(&trial);
-        const char *text = census->texts[(size_t)seed * 7 % census->count].text;
+        const char *text = census->texts[(size_t)seed * 7 % size_max(census->count, 1)].text;
         float gradients[MOST_PIECES * SYMBOLS];
         loss_of(&trial, text, gradients);
         for (size_t i = 0; i < trial.graph.pieces * SYMBOLS; i++) {

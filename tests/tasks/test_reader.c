@@ -147,8 +147,9 @@ static struct line line_in(struct style style)
 START_TEST(paper_margins_and_clutter_leave_a_line_as_it_is)
 {
     const struct line plain = line_in((struct style){4, 6, 0, 1, 0, false});
-    const struct line other = _i ? line_in((struct style){4, 60, 0.7F, 0.5F, 0.3F, false})
-                                 : line_in((struct style){4, 20, 1, 0, 0, true});
+    static const struct style styles[] = {
+        {4, 60, 0.7F, 0.5F, 0.3F, false}, {4, 20, 1, 0, 0, true}, {4, 34, 1, 0, 0, true}};
+    const struct line other = line_in(styles[_i]);
     ck_assert_uint_eq(other.columns, plain.columns);
     for (size_t i = 0; i < plain.rows * plain.columns; i++)
         ck_assert_int_le(abs(plain.pixels[i] - other.pixels[i]), 2);
@@ -228,7 +229,7 @@ void add_tests(TCase *tests)
     use_sandbox(tests);
     tcase_add_test(tests, a_reader_learns_from_texts_and_reads_any_size_and_polarity);
     tcase_add_test(tests, errors_count_strings_and_edits);
-    tcase_add_loop_test(tests, paper_margins_and_clutter_leave_a_line_as_it_is, 0, 2);
+    tcase_add_loop_test(tests, paper_margins_and_clutter_leave_a_line_as_it_is, 0, 3);
     tcase_add_loop_test(tests, a_classifier_reads_strings_without_having_seen_one, 0, 2);
     tcase_add_test(tests, running_out_of_memory_leaks_nothing);
 }

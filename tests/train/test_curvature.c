@@ -81,13 +81,14 @@ static float by_differences(const struct exact_case *exact, convae_network *netw
     }
     const size_t count = tensor_length(outputs[0]) / SAMPLES;
     double sum = 0;
-    for (size_t i = 0; i < SAMPLES * count; i++) {
-        const double slope =
-            (convae_tensor_values(outputs[1])[i] - convae_tensor_values(outputs[0])[i]) /
-            (steps[1] - steps[0]);
-        sum += slope * slope *
-               loss_curvature(exact->loss, convae_tensor_values(outputs[2]) + i - i % count, count,
-                              i % count);
+    for (size_t first = 0; first < SAMPLES * count; first += count) {
+        const float *below = convae_tensor_values(outputs[0]) + first;
+        const float *above = convae_tensor_values(outputs[1]) + first;
+        for (size_t i = 0; i < count; i++) {
+            const double slope = (above[i] - below[i]) / (steps[1] - steps[0]);
+            sum += slope * slope *
+                   loss_curvature(exact->loss, convae_tensor_values(outputs[2]) + first, count, i);
+        }
     }
     return (float)(sum / SAMPLES);
 }

@@ -251,6 +251,24 @@ static enum look look_of(const convae_tensor *samples)
     return look;
 }
 
+static int cancel_while_timing(void *user, const convae_progress *progress)
+{
+    (void)user;
+    return progress->steps == 0;
+}
+
+START_TEST(the_timing_of_minutes_can_be_cancelled)
+{
+    convae_network *network = make_network(CLASSIFIER);
+    const convae_network *before = make_copy(network);
+    convae_trainer *trainer =
+        make_trainer(network, OPTIONS(.minutes = 2, .progress = cancel_while_timing));
+    ASSERT_FAILS(convae_trainer_fit(trainer, make_labelled_bars(60, input)), CONVAE_CANCELLED,
+                 "before its first step");
+    ck_assert(same_weights(network, before));
+}
+END_TEST
+
 START_TEST(pictures_are_told_apart)
 {
     ck_assert_int_eq(look_of(make_tensor(20, input)), LOOK_FEATURES);
@@ -303,6 +321,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, held_out_samples_are_stratified, 0, 3);
     tcase_add_test(tests, a_seed_gives_the_same_bits_on_any_threads);
     tcase_add_test(tests, minutes_become_steps_that_repeat_the_run);
+    tcase_add_test(tests, the_timing_of_minutes_can_be_cancelled);
     tcase_add_test(tests, pictures_are_told_apart);
     tcase_add_test(tests, failures_are_reported_and_leak_nothing);
 }

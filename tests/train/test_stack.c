@@ -74,9 +74,24 @@ START_TEST(one_stage_unrolls_into_its_own_autoencoder)
                                            INPUT "dense 30; relu"};
     const convae_dataset *data = make_dataset(make_bars(60, input), NULL);
     convae_stack *stack =
-        make_stack(make_network(encoders[_i / 4]), STACK(.noise = CONVAE_NOISE_GAUSSIAN, .untied = _i & 1, .keep_scale = _i & 2));
+        make_stack(make_network(encoders[_i / 4]),
+                   STACK(.noise = CONVAE_NOISE_GAUSSIAN, .untied = _i & 1, .keep_scale = _i & 2));
     ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.steps = 30, .validation = CONVAE_NONE)));
     ck_assert_double_eq_tol(unrolled_loss(stack, data, 0) / stage_of(stack, 0).loss_after, 1, 1e-4);
+}
+END_TEST
+
+START_TEST(a_second_course_starts_where_the_first_ended)
+{
+    const convae_dataset *data = make_dataset(make_bars(60, input), NULL);
+    convae_stack *stack = make_stack(make_network(INPUT "conv 6 4; relu; maxpool 2"),
+                                     STACK(.untied = _i & 1, .keep_scale = _i & 2));
+    ASSERT_FAILS(convae_stack_encode(stack, data, make_tensor(60, stage_of(stack, 0).code)),
+                 CONVAE_ERROR_STATE, "not been trained");
+    ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.steps = 50, .validation = CONVAE_NONE)));
+    const double ended = stage_of(stack, 0).loss_after;
+    ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.steps = 1, .validation = CONVAE_NONE)));
+    ck_assert_double_eq_tol(stage_of(stack, 0).loss_before / ended, 1, 1e-4);
 }
 END_TEST
 
@@ -291,6 +306,7 @@ void add_tests(TCase *tests)
     workshop_attach(tests);
     tcase_add_loop_test(tests, one_stage_unrolls_into_its_own_autoencoder, 0, 12);
     tcase_add_loop_test(tests, a_deep_stack_unrolls_and_gains_from_fine_tuning, 0, 3);
+    tcase_add_loop_test(tests, a_second_course_starts_where_the_first_ended, 0, 4);
     tcase_add_test(tests, a_stack_with_a_gap_is_not_unrolled);
     tcase_add_loop_test(tests, every_stage_learns_to_reconstruct, 0, COUNT_OF(networks));
     tcase_add_test(tests, stages_are_chosen_by_default_or_by_name);

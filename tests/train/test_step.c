@@ -163,12 +163,37 @@ START_TEST(a_diverged_step_changes_nothing)
     const convae_tensor *inputs = make_tensor(SAMPLES, input);
     step(trainer, inputs);
     const convae_network *before = make_copy(network);
-    convae_tensor_values(inputs)[40] = NAN;
+    convae_tensor *targets = make_tensor(SAMPLES, (convae_shape){3, 1, 1});
+    convae_tensor_values(targets)[4] = NAN;
+    ASSERT_FAILS(convae_trainer_step(trainer, inputs, NULL, targets, NULL), CONVAE_ERROR_DIVERGED,
+                 "lower the learning rate");
+    convae_tensor_values(inputs)[40] = _i ? NAN : INFINITY;
     ASSERT_FAILS(convae_trainer_step(trainer, inputs, make_labels(SAMPLES, 3), NULL, NULL),
-                 CONVAE_ERROR_DIVERGED, "lower the learning rate");
+                 CONVAE_ERROR_ARGUMENT, "sample 1");
+    ASSERT_FAILS(convae_trainer_forward(trainer, inputs, targets), CONVAE_ERROR_ARGUMENT,
+                 "sample 1");
     ASSERT_FAILS(convae_trainer_update(trainer), CONVAE_ERROR_STATE, "no gradients");
     ck_assert(same_weights(network, before));
     ck_assert(moves(network, trainer, "c.weight", FILTER_WEIGHTS));
+}
+END_TEST
+
+/* Adam's first step moves every weight by the rate. */
+START_TEST(adam_starts_afresh_on_a_thawed_layer)
+{
+    convae_network *network = make_network(CLASSIFIER);
+    convae_trainer *trainer =
+        make_trainer(network, OPTIONS(.learning_rate = 1e-3, .weight_decay = CONVAE_NONE));
+    const convae_tensor *inputs = make_tensor(SAMPLES, input);
+    ASSERT_OK(convae_network_freeze(network, "c", 1));
+    for (size_t i = 0; i < 20; i++)
+        step(trainer, inputs);
+    ASSERT_OK(convae_network_freeze(network, "c", 0));
+    const float *before = kept_array(network, "c.weight", FILTER_WEIGHTS);
+    step(trainer, inputs);
+    const float *after = kept_array(network, "c.weight", FILTER_WEIGHTS);
+    for (size_t i = 0; i < FILTER_WEIGHTS; i++)
+        ck_assert_float_eq_tol(fabsf(after[i] - before[i]), 1e-3F, 1e-5);
 }
 END_TEST
 
@@ -226,7 +251,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_step_is_gradients_then_update);
     tcase_add_test(tests, an_own_loss_gives_the_same_gradients);
     tcase_add_test(tests, frozen_layers_stay_until_thawed);
-    tcase_add_test(tests, a_diverged_step_changes_nothing);
+    tcase_add_loop_test(tests, a_diverged_step_changes_nothing, 0, 2);
+    tcase_add_test(tests, adam_starts_afresh_on_a_thawed_layer);
     tcase_add_test(tests, steps_allocate_nothing);
     tcase_add_test(tests, bad_options_and_batches_are_refused);
 }

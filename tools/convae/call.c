@@ -1,6 +1,7 @@
 /* Opens and frees the handles that a call names. */
 #include "call.h"
 
+#include "jobs.h"
 #include "output.h"
 #include "steps.h"
 
@@ -46,6 +47,9 @@ outcome call_open_context(struct call *call)
 
 outcome call_open_net(struct call *call)
 {
+    if (job_for_name(call->operands[0]))
+        return wrong_call(call, "%s is a job, whose network only 'convae train' makes",
+                          call->operands[0]);
     const uint64_t seed = call->train_options.seed;
     TRY(checked(convae_network_open(call->context, call->operands[0], seed, &call->network)));
     return checked(convae_network_get_info(call->network, &call->network_info));
@@ -92,6 +96,10 @@ outcome call_open_data(struct call *call, convae_split split)
         TRY(pick_labelled(call));
     if (call->unlabelled)
         TRY(add_unlabelled(call));
+    const char *outputs[] = {call->output, call->curve_path, call->mistakes};
+    for (size_t i = 0; i < COUNT(outputs); i++)
+        if (convae_dataset_came_from(call->data, outputs[i]))
+            return wrong_call(call, "an output would overwrite the input %s", outputs[i]);
     return checked(convae_dataset_get_info(call->data, &call->data_info));
 }
 
@@ -102,15 +110,26 @@ static bool same_file(const char *path, const char *other)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+static bool holds_model(const struct call *call, const char *path)
+{
+    convae_network *model = NULL;
+    const convae_status status = convae_network_load(call->context, path, &model);
+    convae_network_free(model);
+    return status == CONVAE_OK;
+}
+
 static outcome check_path(const struct call *call, const char *option, const char *path,
                           bool is_model)
 {
-    const char *inputs[] = {is_model ? NULL : call->operands[0], call->operands[1],
-                            call->data_options.labels, call->data_options.targets,
-                            call->unlabelled};
+    const char *net = call->operands[0];
+    const bool renews_net = is_model && same_file(path, net) && holds_model(call, net);
+    const char *inputs[] = {renews_net ? NULL : net, call->operands[1], call->data_options.labels,
+                            call->data_options.targets, call->unlabelled};
     for (size_t i = 0; i < COUNT(inputs); i++)
         if (same_file(path, inputs[i]))
             return wrong_call(call, "%s would overwrite the input %s", option, inputs[i]);
+    if (same_file(path, "/dev/stdout"))
+        output_yield_to_file();
     return checked(convae_path_check_writable(call->context, path));
 }
 

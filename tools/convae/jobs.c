@@ -47,12 +47,16 @@ static outcome follow_model(struct call *call)
     return check_options(call);
 }
 
-outcome job_open_net(struct call *call)
+const struct job *job_for_name(const char *name)
 {
     /* As with built-in networks, a file wins over the name, and a folder does not. */
     struct stat facts;
-    if (stat(call->operands[0], &facts) != 0 || S_ISDIR(facts.st_mode))
-        call->job = job_named(call->operands[0]);
+    return stat(name, &facts) != 0 || S_ISDIR(facts.st_mode) ? job_named(name) : NULL;
+}
+
+outcome job_open_net(struct call *call)
+{
+    call->job = job_for_name(call->operands[0]);
     if (call->job)
         return check_options(call);
     TRY(call_open_net(call));

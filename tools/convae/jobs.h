@@ -23,4 +23,7 @@ const char *job_name(size_t index);
 outcome job_open_net(struct call *call);
 outcome job_open_model(struct call *call);
 
+/* The job that NET names, or NULL. */
+const struct job *job_for_name(const char *name);
+
 #endif

@@ -69,11 +69,18 @@ void print_file(const char *file)
     }
 }
 
+static bool file_has_stdout;
+
+void output_yield_to_file(void)
+{
+    file_has_stdout = true;
+}
+
 void print_line(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    write_line(stdout, "", format, arguments);
+    write_line(file_has_stdout ? stderr : stdout, "", format, arguments);
     va_end(arguments);
 }
 
@@ -104,7 +111,7 @@ outcome print_json(json_t *value)
     if (!text)
         return failure("cannot make JSON: out of memory, or a name is not UTF-8");
     status_clear();
-    puts(text);
+    fprintf(file_has_stdout ? stderr : stdout, "%s\n", text);
     free(text);
     return SUCCESS;
 }

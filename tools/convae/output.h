@@ -51,4 +51,7 @@ struct shape_text shape_text(convae_shape shape, bool flat);
 /* Fails if anything printed has not reached standard output. */
 outcome output_flush(void);
 
+/* An output file is standard output itself, so later results go to standard error. */
+void output_yield_to_file(void);
+
 #endif

@@ -99,11 +99,13 @@ static outcome predict(struct call *call)
 {
     if (call->output && call->reject > 0)
         return wrong_call(call, "--reject marks printed classes, and has no use with -o");
-    if (call->output || call->layer || call->format)
+    if (call->output)
         TRY(call_check_output(call, false));
     TRY(job_open_model(call));
     if (call->job)
         return call->job->predict(call);
+    if (!call->output && (call->layer || call->format))
+        return call_check_output(call, false);
     return call->output ? write_outputs(call) : print_classes(call);
 }
 

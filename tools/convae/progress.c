@@ -114,6 +114,11 @@ void progress_begin(struct progress *progress)
 
 void progress_report(struct progress *progress, const convae_progress *now)
 {
+    if (now->steps == 0) {
+        if (progress->on_terminal)
+            status_show("timing some steps");
+        return;
+    }
     const double time = clock_seconds();
     if (!progress->origin.size || now->stage != progress->origin.stage) {
         progress->origin = *now;

@@ -56,8 +56,9 @@ static outcome print_reading(const struct call *call, const convae_readings *rea
 
 static outcome predict(struct call *call)
 {
-    if (call->output)
-        return wrong_call(call, "readings go to standard output, so there is no use for -o");
+    if (call->output || call->layer || call->format)
+        return wrong_call(
+            call, "readings go to standard output, so there is no use for -o, --layer or --format");
     TRY(call_open_data(call, CONVAE_SPLIT_TEST));
     const convae_grammar grammar = grammar_of(call);
     convae_readings *readings = NULL;

@@ -82,7 +82,8 @@ def print_cells(lab: Lab, table: Table) -> None:
             errors, rate, seconds = cell(lab, table, start, labels)
             means[start] = statistics.mean(errors)
             paper = f"{table.paper[start][LABELS.index(labels)]:.2f}"
-            rows.append([f"{labels:,}", start, mean_and_spread(errors), paper, rate, round(seconds)])
+            ours = mean_and_spread(errors)
+            rows.append([f"{labels:,}", start, ours, paper, rate, round(seconds)])
         gains.append(f"{means['random'] - means['stack']:+.2f} with {labels:,} labels")
     print_table(["Labels", "Start", "Test error, %", "The paper", "Rate", "CPU seconds"], rows)
     print(f"\nThe stack took {stack['cpu_seconds']:.0f} CPU seconds, and gains {', '.join(gains)}.")

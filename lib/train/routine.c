@@ -1,0 +1,153 @@
+/* The part of training that is the same whatever a step learns from. */
+#include "train/routine.h"
+
+#include "core/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+#define REPORT_SECONDS 0.1
+/* Reading the clock can be a system call, so it waits for about this many products. */
+#define PRODUCTS_PER_CLOCK 2e7
+
+struct record {
+    const struct routine *routine;
+    convae_progress progress;
+    uint64_t steps_per_clock;
+    double reported;     /* When, in progress.seconds. */
+    struct effort epoch; /* Summed over this epoch so far. */
+
+    float *best_values; /* NULL without validation. */
+    convae_evaluation best;
+    uint32_t best_epoch;
+};
+
+static convae_progress no_progress(const struct routine *routine)
+{
+    return (convae_progress){
+        .size = sizeof(convae_progress),
+        .stage = routine->stage,
+        .stages = routine->stages,
+        .loss = NAN,
+        .validation_loss = NAN,
+        .validation_error_percent = NAN,
+    };
+}
+
+static convae_status take_step(struct record *record)
+{
+    const struct routine *routine = record->routine;
+    convae_progress *progress = &record->progress;
+    if (progress->step % routine->epoch_steps == 0) {
+        progress->epoch++;
+        record->epoch = (struct effort){0};
+    }
+    struct effort effort;
+    TRY(routine->step(routine->state, progress, &effort));
+    record->epoch.loss_sum += effort.loss_sum;
+    record->epoch.samples += effort.samples;
+    progress->loss = record->epoch.loss_sum / (double)record->epoch.samples;
+    progress->learning_rate = effort.rate;
+    progress->samples += effort.samples;
+    progress->step++;
+    progress->epoch_ended =
+        progress->step % routine->epoch_steps == 0 || progress->step == progress->steps;
+    return CONVAE_OK;
+}
+
+/* Fewer errors win, and then the lower loss. */
+static bool is_better(const convae_evaluation *latest, const convae_evaluation *best)
+{
+    if (isnan(latest->error_percent) || latest->error_percent == best->error_percent)
+        return latest->loss <= best->loss;
+    return latest->error_percent < best->error_percent;
+}
+
+static convae_status validate(struct record *record)
+{
+    const convae_network *network = record->routine->trainer->network;
+    convae_evaluation latest;
+    TRY(record->routine->validate(record->routine->state, &latest));
+    record->progress.validation_loss = latest.loss;
+    record->progress.validation_error_percent = latest.error_percent;
+    if (isfinite(latest.loss) && (record->best_epoch == 0 || is_better(&latest, &record->best))) {
+        record->best = latest;
+        record->best_epoch = record->progress.epoch;
+        memcpy(record->best_values, network->values, network->value_count * sizeof(float));
+    }
+    return CONVAE_OK;
+}
+
+/* Calls the progress callback if that is due, and passes on its wish. */
+static bool report_cancels(struct record *record, convae_progress *progress)
+{
+    const convae_train_options *options = &record->routine->trainer->options;
+    progress->seconds = clock_seconds() - record->routine->start;
+    if (!options->progress ||
+        (!progress->epoch_ended && progress->seconds < record->reported + REPORT_SECONDS))
+        return false;
+    record->reported = progress->seconds;
+    progress->epochs =
+        (uint32_t)size_min(divide_up(progress->steps, record->routine->epoch_steps), UINT32_MAX);
+    return options->progress(options->user, progress) != 0;
+}
+
+static convae_status train(struct record *record)
+{
+    convae_network *network = record->routine->trainer->network;
+    convae_progress *progress = &record->progress;
+    while (progress->step < progress->steps) {
+        TRY(take_step(record));
+        if (progress->epoch_ended && record->best_values)
+            TRY(validate(record));
+        const bool is_due = progress->epoch_ended || progress->step % record->steps_per_clock == 0;
+        if (is_due && report_cancels(record, progress))
+            return FAIL(CONVAE_CANCELLED, "training was cancelled after step %llu of %llu",
+                        (unsigned long long)progress->step, (unsigned long long)progress->steps);
+    }
+    if (record->best_values && record->best_epoch > 0 && record->best_epoch < progress->epoch) {
+        memcpy(network->values, record->best_values, network->value_count * sizeof(float));
+        network->revision++;
+        context_log(network->context, "keeping the weights of epoch %u, the best in validation",
+                    record->best_epoch);
+    }
+    /* No later loss would show that the last update overflowed. */
+    return check_finite("the weights", network->values, network->value_count);
+}
+
+convae_status routine_run(const struct routine *routine)
+{
+    const convae_network *network = routine->trainer->network;
+    convae_network_info info = {.size = sizeof info};
+    TRY(convae_network_get_info(network, &info));
+    const double products = (double)(info.connections + 1000) * (double)routine->batch;
+    struct record record = {routine, no_progress(routine),
+                            .steps_per_clock = (uint64_t)ceil(PRODUCTS_PER_CLOCK / products)};
+    record.progress.steps = routine->steps;
+    if (routine->validate) {
+        record.best_values = memory_new_raw(network->context, network->value_count, sizeof(float));
+        if (!record.best_values)
+            return CONVAE_ERROR_MEMORY;
+    }
+    const convae_status status = train(&record);
+    memory_free(network->context, record.best_values);
+    return status;
+}
+
+convae_status routine_time(const struct routine *routine, double seconds, double *step_seconds)
+{
+    struct record record = {.routine = routine, .progress.steps = UINT64_MAX};
+    convae_progress shown = no_progress(routine);
+    /* The first step makes a plan and touches its memory, which later ones do not. */
+    TRY(take_step(&record));
+    const double start = clock_seconds();
+    double elapsed;
+    do {
+        TRY(take_step(&record));
+        if (report_cancels(&record, &shown))
+            return FAIL(CONVAE_CANCELLED, "training was cancelled before its first step");
+        elapsed = clock_seconds() - start;
+    } while (elapsed < seconds);
+    *step_seconds = elapsed / (double)(record.progress.step - 1);
+    return CONVAE_OK;
+}

@@ -1,0 +1,36 @@
+/* A routine repeats a step of any kind: it counts epochs, reports, validates and keeps the best. */
+#ifndef CONVAE_TRAIN_ROUTINE_H
+#define CONVAE_TRAIN_ROUTINE_H
+
+#include "core/clock.h"
+#include "train/trainer.h"
+
+/* What one step has done. */
+struct effort {
+    size_t samples;
+    double loss_sum; /* Over those samples. */
+    double rate;
+};
+
+struct routine {
+    const convae_trainer *trainer;
+    void *state;
+    /* Takes the step that follows `progress`. It may revise the number of `steps` there. */
+    convae_status (*step)(void *state, convae_progress *progress, struct effort *effort);
+    /* NULL without held-out samples. */
+    convae_status (*validate)(void *state, convae_evaluation *evaluation);
+
+    size_t batch; /* As the network's samples. */
+    uint64_t epoch_steps, steps;
+    uint32_t stage, stages;
+    double start; /* When the caller's call began, by clock_seconds. */
+};
+
+/* Trains, reports progress, and ends on the weights that did best in validation. */
+convae_status routine_run(const struct routine *routine);
+
+/* Takes steps for `seconds`, and gives their mean time. Its reports have no steps, but can cancel.
+ */
+convae_status routine_time(const struct routine *routine, double seconds, double *step_seconds);
+
+#endif
