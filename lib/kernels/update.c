@@ -36,4 +36,12 @@ static void adamw(struct update_arrays arrays, struct update_rule rule, size_t f
     }
 }
 
-KERNEL_TABLE(update) = {.sgd = sgd, .adamw = adamw};
+static float slope(const float *gradients, const float *scales, size_t count)
+{
+    vec sum = {0};
+    for (size_t at = 0; at < count; at += LANES)
+        sum += load(gradients + at) * load(gradients + at) * load(scales + at);
+    return sum_lanes(sum);
+}
+
+KERNEL_TABLE(update) = {.sgd = sgd, .adamw = adamw, .slope = slope};

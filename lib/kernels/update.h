@@ -25,6 +25,8 @@ typedef void update_kernel(struct update_arrays arrays, struct update_rule rule,
 
 struct update_kernels {
     update_kernel *sgd, *adamw;
+    /* The sum of the squared gradients times their scales: the slope of the loss along a step. */
+    float (*slope)(const float *gradients, const float *scales, size_t count);
 };
 
 #endif

@@ -4,12 +4,18 @@
 #include "core/memory.h"
 #include "kernels/layout.h"
 #include "kernels/scores.h"
+#include "kernels/update.h"
 
 #include <math.h>
 #include <string.h>
 
 /* The paper's mu, which bounds the rate of a weight that the loss hardly bends around. */
 #define DAMPING 0.02F
+/*
+ * The most of the loss that a step may promise to remove. A diagonal ignores that weights act
+ * together, so LeNet-5 would otherwise overshoot on most samples, and drift into saturation.
+ */
+#define LARGEST_PROMISE 0.8
 /* Of a squared distance, by either of its ends. */
 #define DISTANCE_CURVATURE 2.0F
 
@@ -134,6 +140,20 @@ convae_status curvature_estimate(convae_trainer *trainer, const struct sample_so
     trainer->curvatures = curvatures;
     trainer->optimizer.scales = curvatures + count;
     return CONVAE_OK;
+}
+
+double curvature_limit_rate(const convae_trainer *trainer, double rate)
+{
+    const struct optimizer *optimizer = &trainer->optimizer;
+    const struct update_kernels *kernels = kernels_for(trainer->network->context)->update;
+    double slope = 0;
+    for (size_t i = 0; i < optimizer->span_count; i++) {
+        const struct span span = optimizer->spans[i];
+        slope += kernels->slope(trainer->gradients + span.first, optimizer->scales + span.first,
+                                span.floats);
+    }
+    const double most = LARGEST_PROMISE * fmax(trainer->loss, 0);
+    return rate * slope > most ? most / slope : rate;
 }
 
 convae_status curvature_check(const convae_trainer *trainer)

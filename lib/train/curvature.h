@@ -17,4 +17,7 @@ convae_status curvature_estimate(convae_trainer *trainer, const struct sample_so
 /* Refuses an update that needs an estimate, before there is one. */
 convae_status curvature_check(const convae_trainer *trainer);
 
+/* Lowers the rate if the step would promise more than the loss has to give. */
+double curvature_limit_rate(const convae_trainer *trainer, double rate);
+
 #endif

@@ -8,10 +8,8 @@
 
 #include <math.h>
 
-/* Both are steps of sdlm. Without either, LeNet-5's tiny first weights leap into saturation. */
 enum {
-    LEAST_ESTIMATE_GAP = 32,
-    WARM_UP_STEPS = 1000,
+    LEAST_ESTIMATE_GAP = 32 /* In steps. */
 };
 
 struct loop {
@@ -51,11 +49,8 @@ static void shuffle(const struct loop *loop)
 
 static double rate_at(const struct run *run, const convae_progress *progress)
 {
-    const convae_train_options *options = &run->trainer->options;
-    const double rate = run->recipe.rate * schedule_factor((convae_schedule)options->schedule,
-                                                           progress->step, progress->steps);
-    const double warmth = (double)(progress->step + 1) / WARM_UP_STEPS;
-    return options->optimizer == CONVAE_OPTIMIZER_SDLM ? rate * fmin(1, warmth) : rate;
+    const convae_schedule schedule = (convae_schedule)run->trainer->options.schedule;
+    return run->recipe.rate * schedule_factor(schedule, progress->step, progress->steps);
 }
 
 static convae_status take_step(void *state, convae_progress *progress, struct effort *effort)

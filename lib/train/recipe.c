@@ -12,8 +12,7 @@ enum {
     SDLM_EPOCHS = 20,
 };
 
-/* A fifth of LeCun et al.'s, at which LeNet-5's lower layers drift into saturation. */
-#define SDLM_RATE 1e-4
+#define SDLM_RATE 5e-4
 
 /* The most products that any unit sums, in a layer that is being trained. */
 static double widest_fan_in(const convae_network *network)

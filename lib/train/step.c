@@ -143,6 +143,7 @@ convae_status convae_trainer_backward(convae_trainer *trainer,
     plan_report(kept->plan, 0);
     trainer->awaits_backward = false;
     trainer->has_gradients = true;
+    trainer->loss = INFINITY;
     return CONVAE_OK;
 }
 

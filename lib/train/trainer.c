@@ -206,6 +206,8 @@ double trainer_update(convae_trainer *trainer, const struct computation *computa
     const float *steps = trainer->gradients;
     if (trainer->options.optimizer == CONVAE_OPTIMIZER_MUON)
         steps = muon_find_steps(&trainer->muon, computation, trainer->gradients);
+    if (trainer->options.optimizer == CONVAE_OPTIMIZER_SDLM)
+        rate = curvature_limit_rate(trainer, rate);
     optimizer_update(&trainer->optimizer, computation, steps, rate);
     return timed ? clock_seconds() - start : 0;
 }
@@ -225,6 +227,7 @@ convae_status trainer_run_batch(convae_trainer *trainer, struct batch *batch, do
     trainer_run_plan(trainer, &computation, &hooks);
     const double mean = loss_mean(&batch->judge);
     trainer->has_gradients = isfinite(mean);
+    trainer->loss = mean;
     const double update_seconds = trainer->has_gradients && batch->updates
                                       ? trainer_update(trainer, &computation, batch->rate)
                                       : 0;

@@ -23,6 +23,7 @@ struct convae_trainer {
 
     float *gradients;
     bool has_gradients;
+    double loss;         /* The one that they are of, or infinity if it is the caller's own. */
     double default_rate; /* For updates outside convae_trainer_fit. 0 until one needs it. */
 
     /* The latest first. An epoch has two sizes of batch: the full one and its last. */

@@ -63,7 +63,20 @@ START_TEST(updates_match)
 }
 END_TEST
 
+START_TEST(the_slope_matches)
+{
+    float *values = random_floats(&(struct random){7}, 2 * LENGTH);
+    float wanted = 0;
+    for (size_t i = 0; i < LENGTH; i++)
+        wanted += values[i] * values[i] * values[LENGTH + i];
+    const float got = build_kernels(_i)->update->slope(values, values + LENGTH, LENGTH);
+    assert_close(&got, &wanted, 1, 1e-5, "slope");
+    free(values);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, the_slope_matches, 0, build_count());
     tcase_add_loop_test(tests, updates_match, 0, build_count());
 }

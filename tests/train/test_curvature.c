@@ -137,8 +137,24 @@ START_TEST(each_weight_steps_by_the_rate_over_its_damped_curvature)
     ASSERT_OK(convae_trainer_get_gradient(trainer, "w.weight", gradients, 12));
     ASSERT_OK(convae_trainer_get_curvature(trainer, "w.weight", curvatures, 12));
     for (size_t i = 0; i < 12; i++)
-        wanted[i] -= 1e-4F / (0.02F + curvatures[i]) * gradients[i];
+        wanted[i] -= 5e-4F / (0.02F + curvatures[i]) * gradients[i];
     assert_close(kept_array(network, "w.weight", 12), wanted, 12, 1e-6, "weights");
+}
+END_TEST
+
+START_TEST(a_step_promises_at_most_four_fifths_of_the_loss)
+{
+    convae_network *network = make_network("input 4; dense 3 bias=no name=w");
+    convae_trainer *trainer =
+        make_trainer(network, OPTIONS(.optimizer = CONVAE_OPTIMIZER_SDLM, .learning_rate = 1e3));
+    const convae_tensor *sample = make_tensor(1, (convae_shape){4, 1, 1});
+    const convae_tensor *target = make_tensor(1, (convae_shape){3, 1, 1});
+    double before, after;
+    ASSERT_OK(convae_trainer_estimate_curvature(trainer, sample));
+    ASSERT_OK(convae_trainer_step(trainer, sample, NULL, target, &before));
+    ASSERT_OK(convae_trainer_compute_gradients(trainer, sample, NULL, target, &after));
+    /* The loss is a parabola, whose tangent falls by 0.8 over 0.4 of the way to its bottom. */
+    ck_assert_double_eq_tol(after / before, 0.6 * 0.6, 1e-4);
 }
 END_TEST
 
@@ -154,11 +170,11 @@ START_TEST(a_fit_follows_the_papers_schedule_and_learns)
     convae_network *network =
         make_network("input 1x12x12; conv 6 3; stanh; subsample 2; stanh; dense 20; stanh; rbf 3");
     double rates[20] = {0};
-    ASSERT_OK(convae_trainer_fit(
-        make_trainer(network,
-                     OPTIONS(.optimizer = CONVAE_OPTIMIZER_SDLM, .augment = CONVAE_AUGMENT_NONE,
-                             .learning_rate = 5e-4, .progress = record_rate, .user = rates)),
-        make_labelled_bars(1000, shape)));
+    ASSERT_OK(
+        convae_trainer_fit(make_trainer(network, OPTIONS(.optimizer = CONVAE_OPTIMIZER_SDLM,
+                                                         .augment = CONVAE_AUGMENT_NONE,
+                                                         .progress = record_rate, .user = rates)),
+                           make_labelled_bars(1000, shape)));
     for (size_t pass = 1; pass <= 20; pass++)
         ck_assert_double_eq_tol(rates[pass - 1],
                                 pass <= 2    ? 5e-4
@@ -176,5 +192,6 @@ void add_tests(TCase *tests)
     workshop_attach(tests);
     tcase_add_loop_test(tests, second_derivatives_are_exact_along_single_paths, 0, COUNT_OF(cases));
     tcase_add_test(tests, each_weight_steps_by_the_rate_over_its_damped_curvature);
+    tcase_add_test(tests, a_step_promises_at_most_four_fifths_of_the_loss);
     tcase_add_test(tests, a_fit_follows_the_papers_schedule_and_learns);
 }
