@@ -82,7 +82,7 @@ struct layer_survey {
 /* How large a layer's first weights are. */
 struct spread {
     float gain;    /* A linear layer's weights have a variance of gain / fan-in... */
-    bool as_lecun; /* ...or lie within LECUN_BOUND / fan-in, as subsample's then do too. */
+    bool as_lecun; /* ...or lie within LECUN_BOUND / fan-in. */
 };
 
 #define LECUN_BOUND 2.4F

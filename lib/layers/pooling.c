@@ -85,10 +85,9 @@ static uint64_t count_subsample(const struct layer *layer)
 static void initialise_subsample(const struct layer *layer, struct spread spread,
                                  struct random *random, float *flat)
 {
-    const struct array *weight = layer->arrays[ARRAY_WEIGHT];
-    array_fill(weight, 1 / (float)window_area(layer), flat);
-    for (size_t map = 0; spread.as_lecun && map < array_values(weight); map++)
-        flat[weight->offset + map] *= random_between(random, -LECUN_BOUND, LECUN_BOUND);
+    (void)spread;
+    (void)random;
+    array_fill(layer->arrays[ARRAY_WEIGHT], 1 / (float)window_area(layer), flat);
 }
 
 #define SLIDING_WINDOW                                                                             \

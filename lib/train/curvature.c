@@ -16,6 +16,8 @@
  * together, so LeNet-5 would otherwise overshoot on most samples, and drift into saturation.
  */
 #define LARGEST_PROMISE 0.8
+/* At the full rate, noise takes some subsampling coefficients to zero, and their maps die. */
+#define COEFFICIENT_PACE 0.02F
 /* Of a squared distance, by either of its ends. */
 #define DISTANCE_CURVATURE 2.0F
 
@@ -119,6 +121,17 @@ static convae_status measure(convae_trainer *trainer, const struct sample_source
     return check_finite("the second derivatives", curvatures, trainer->network->value_count);
 }
 
+static void slow_coefficients(const convae_network *network, float *scales)
+{
+    for (size_t index = 0; index < network->layer_count; index++) {
+        const struct layer *layer = &network->layers[index];
+        const struct array *coefficients =
+            layer->kind->role == ROLE_AVERAGE ? layer->arrays[ARRAY_WEIGHT] : NULL;
+        for (size_t i = 0; coefficients && i < coefficients->floats; i++)
+            scales[coefficients->offset + i] *= COEFFICIENT_PACE;
+    }
+}
+
 convae_status curvature_estimate(convae_trainer *trainer, const struct sample_source *source,
                                  size_t batch)
 {
@@ -136,6 +149,7 @@ convae_status curvature_estimate(convae_trainer *trainer, const struct sample_so
         curvatures[i] = fmaxf(curvatures[i], 0);
         curvatures[count + i] = 1 / (DAMPING + curvatures[i]);
     }
+    slow_coefficients(trainer->network, curvatures + count);
     memory_free(context, trainer->curvatures);
     trainer->curvatures = curvatures;
     trainer->optimizer.scales = curvatures + count;

@@ -46,7 +46,6 @@ START_TEST(lenet5_starts_within_its_papers_bounds)
         float fan_in;
     } arrays[] = {{"c1.weight", 150, 25},
                   {"c3.weight", 2400, 75},
-                  {"s4.weight", 16, 4},
                   {"c5.weight", 48000, 400},
                   {"f6.weight", 10080, 120}};
     convae_network *network;

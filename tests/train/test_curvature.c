@@ -142,6 +142,23 @@ START_TEST(each_weight_steps_by_the_rate_over_its_damped_curvature)
 }
 END_TEST
 
+START_TEST(subsampling_coefficients_step_a_fiftieth_as_far)
+{
+    convae_network *network = make_network("input 1x2x2; subsample 2 name=s");
+    convae_trainer *trainer =
+        make_trainer(network, OPTIONS(.optimizer = CONVAE_OPTIMIZER_SDLM, .learning_rate = 0.1));
+    const convae_tensor *sample = make_tensor(1, (convae_shape){1, 2, 2});
+    float gradient, curvature;
+    ASSERT_OK(convae_trainer_estimate_curvature(trainer, sample));
+    ASSERT_OK(
+        convae_trainer_step(trainer, sample, NULL, make_tensor(1, (convae_shape){1, 1, 1}), NULL));
+    ASSERT_OK(convae_trainer_get_gradient(trainer, "s.weight", &gradient, 1));
+    ASSERT_OK(convae_trainer_get_curvature(trainer, "s.weight", &curvature, 1));
+    ck_assert_float_eq_tol((0.25F - *kept_array(network, "s.weight", 1)) / gradient,
+                           0.1F / 50 / (0.02F + curvature), 1e-5);
+}
+END_TEST
+
 START_TEST(a_step_promises_at_most_four_fifths_of_the_loss)
 {
     convae_network *network = make_network("input 4; dense 3 bias=no name=w");
@@ -192,6 +209,7 @@ void add_tests(TCase *tests)
     workshop_attach(tests);
     tcase_add_loop_test(tests, second_derivatives_are_exact_along_single_paths, 0, COUNT_OF(cases));
     tcase_add_test(tests, each_weight_steps_by_the_rate_over_its_damped_curvature);
+    tcase_add_test(tests, subsampling_coefficients_step_a_fiftieth_as_far);
     tcase_add_test(tests, a_step_promises_at_most_four_fifths_of_the_loss);
     tcase_add_test(tests, a_fit_follows_the_papers_schedule_and_learns);
 }

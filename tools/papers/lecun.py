@@ -72,7 +72,7 @@ def collapse(lab: Lab) -> None:
     for trained, loss in (("no", "mle"), ("yes", "mle"), ("yes", "map")):
         name = f"codes-{loss}-{'trained' if trained == 'yes' else 'fixed'}"
         net = lab.description(name, published.replace("rbf 10", f"rbf 10 trained={trained}"))
-        lab.train(name, net, f"--loss {loss} --epochs 2 --batch 16 --augment none --validation 0")
+        lab.train(name, net, f"--loss {loss} --optimizer sdlm --epochs 3 --augment none --validation 0")
         result = lab.test(name)
         rows.append(
             [
