@@ -107,8 +107,8 @@ START_TEST(tables_hold_and_threads_change_nothing)
                          "table=10,01,11,11,11,11,11,11; relu; dense 520; relu; dense 3; softmax");
         const convae_train_options *options =
             OPTIONS(.optimizer = CONVAE_OPTIMIZER_MUON, .steps = 2);
-        ASSERT_OK(
-            convae_trainer_fit(make_trainer(networks[i], options), make_dataset(bars, make_labels(30, BAR_CLASSES))));
+        ASSERT_OK(convae_trainer_fit(make_trainer(networks[i], options),
+                                     make_dataset(bars, make_labels(30, BAR_CLASSES))));
     }
     ck_assert(same_weights(networks[0], networks[1]));
     const float *weights = kept_array(networks[0], "c.weight", 64);

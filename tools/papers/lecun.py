@@ -14,6 +14,7 @@ SEEDS = (1, 2, 3)
 RECIPE = "--optimizer sdlm --loss mle --batch 1 --validation 0"
 PLAIN = f"{RECIPE} --epochs 20 --augment none"
 DISTORTED = f"{RECIPE} --epochs 30 --shift 0.06 --scale 0.1 --squeeze 0.1 --shear 0.15"
+BRIEF = "--optimizer sdlm --epochs 3 --augment none --validation 0"
 
 
 def print_errors(lab: Lab, name: str, options: str, seeds: Sequence[int], paper: str) -> None:
@@ -72,7 +73,7 @@ def collapse(lab: Lab) -> None:
     for trained, loss in (("no", "mle"), ("yes", "mle"), ("yes", "map")):
         name = f"codes-{loss}-{'trained' if trained == 'yes' else 'fixed'}"
         net = lab.description(name, published.replace("rbf 10", f"rbf 10 trained={trained}"))
-        lab.train(name, net, f"--loss {loss} --optimizer sdlm --epochs 3 --augment none --validation 0")
+        lab.train(name, net, f"{BRIEF} --loss {loss}")
         result = lab.test(name)
         rows.append(
             [
