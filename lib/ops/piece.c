@@ -10,7 +10,7 @@
 static size_t parts_for(size_t units, size_t units_per_part)
 {
     const size_t parts = divide_up(units, size_max(units_per_part, 1));
-    return size_min(parts > 1 ? round_up(parts, 2) : 1, units);
+    return parts > 1 ? size_min(round_up(parts, 2), units) : 1;
 }
 
 void cut_to_size(struct cut *cut, size_t samples, size_t pixels)

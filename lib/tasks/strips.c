@@ -103,6 +103,8 @@ convae_status strips_init(struct strips *strips, const convae_context *context,
                           const struct examples *examples, const convae_train_options *options,
                           size_t batch)
 {
+    if (examples->count == 0)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "there are no strings to train on");
     size_t widest = 0, total = 0;
     for (size_t i = 0; i < examples->count; i++) {
         widest = size_max(widest, placed_columns(examples, i, 1 + STRETCH) + READER_STEP);
