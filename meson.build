@@ -22,14 +22,24 @@ if get_option('kernels_only')
 endif
 
 jansson = dependency('jansson', version: '>=2.11')
-exif = dependency('libexif', required: get_option('images'))
-png = dependency('libpng', version: '>=1.6.32', required: get_option('images').require(exif.found()))
+
+images = get_option('images')
+png = dependency('libpng', version: '>=1.6.32', required: images)
+# libtiff 4.5 is the first whose error handlers need not be process-wide.
+tiff = dependency('libtiff-4', version: '>=4.5', required: images)
+stb = dependency('stb', include_type: 'system', required: images)
+image_libraries = [png, tiff, dependency('libjpeg', required: images),
+  dependency('libexif', required: images)]
+has_images = stb.found()
+foreach library : image_libraries
+  has_images = has_images and library.found()
+endforeach
+
 csv = cc.find_library('csv', has_headers: 'csv.h', required: get_option('csv'))
 lib_dependencies = [
   dependency('openblas'),
   dependency('zlib'),
-  png,
-  exif,
+  has_images ? image_libraries : [],
   csv,
   jansson,
   dependency('threads'),
@@ -73,7 +83,7 @@ convae = declare_dependency(link_with: libconvae, include_directories: public_in
 meson.override_dependency('convae', convae)
 
 subdir('tools/convae')
-if png.found()
+if has_images
   make_strings = executable('make-strings', 'tools/make_strings.c', dependencies: [convae, png])
 endif
 

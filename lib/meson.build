@@ -17,7 +17,7 @@ internal_library = static_library('convae-internal', lib_sources,
   objects: kernel_objects,
   c_args: lib_arguments,
   include_directories: private_include,
-  dependencies: lib_dependencies,
+  dependencies: [lib_dependencies, stb.partial_dependency(compile_args: true)],
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )

@@ -84,7 +84,9 @@ check_examples() {
 check_static() {
     nm "$prefix/lib/libconvae.a" | grep ' t error_set$'
     echo 'void error_set(void) {}' >clash.c
-    cc -static own_loop.c clash.c $(pkg-config --static --cflags --libs convae) -o own_loop
+    # Debian's libtiff-4.pc leaves out the C++ library, which its LERC codec needs.
+    cc -static own_loop.c clash.c $(pkg-config --static --cflags --libs convae) -lstdc++ -lm \
+        -o own_loop
     ./own_loop "$data" | has_learned
 }
 

@@ -49,6 +49,7 @@ support_sources = files(
   'support/command.c',
   'support/data_files.c',
   'support/fixture.c',
+  'support/image_checks.c',
   'support/random_network.c',
   'support/reference.c',
   'support/reference_shapes.c',
@@ -80,8 +81,8 @@ if get_option('kernels_only')
     include_directories: private_include,
   )
 else
-  suites += png.found() ? ['tasks/pictures'] : []
-  suites += png.found() and csv.found() ? ['command/reading', 'data/images'] : []
+  suites += has_images ? ['data/bmp', 'data/jpeg', 'data/tiff', 'tasks/pictures'] : []
+  suites += has_images and csv.found() ? ['command/reading', 'data/images'] : []
   test_dependencies = [check, lib_dependencies]
   harness_sources += files('support/runner.c') + support_sources
   tested_library = internal_library

@@ -5,7 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # What building the library and the command takes.
 build_packages=(gcc libc6-dev meson ninja-build pkg-config
-    libopenblas-dev libjansson-dev libpng-dev libexif-dev libcsv-dev zlib1g-dev)
+    libopenblas-dev libjansson-dev libcsv-dev zlib1g-dev
+    libpng-dev libjpeg-dev libtiff-dev libstb-dev libexif-dev)
 
 # Messages reach the user even from a step whose output goes to a log.
 exec {messages}>&2

@@ -38,7 +38,7 @@ typedef struct convae_dataset_info {
     uint32_t has_targets;
 } convae_dataset_info;
 
-/* Reads an IDX, CIFAR-10, .npy or PNG file, or a folder of them. */
+/* Reads an IDX, CIFAR-10, .npy or image file, or a folder of them. */
 CONVAE_API convae_status convae_dataset_open(convae_context *context, const char *path,
                                              const convae_dataset_options *options,
                                              convae_dataset **dataset);

@@ -21,7 +21,7 @@ static const struct {
     {"<!", "it looks like a web page, so its download may have failed"},
     {"<htm", "it looks like a web page, so its download may have failed"},
     {"\x1F\x8B", "it has been gzipped twice"},
-    {"", "the formats are IDX, .npy and CIFAR-10's .bin"},
+    {"", "the formats are IDX, .npy, CIFAR-10's .bin and images"},
 };
 
 static convae_status refuse_format(const char *path, const uint8_t *signature)

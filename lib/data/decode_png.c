@@ -18,6 +18,11 @@ struct source {
     bool memory_ran_out;
 };
 
+bool is_png(const uint8_t *start)
+{
+    return memcmp(start, "\x89PNG", 4) == 0;
+}
+
 static void give_bytes(png_structp png, png_bytep to, size_t count)
 {
     struct source *source = png_get_io_ptr(png);
@@ -85,14 +90,9 @@ static convae_status read_raster(png_structp png, png_infop info, struct source 
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
 
-    raster->shape =
-        (convae_shape){png_get_channels(png, info), rows, png_get_image_width(png, info)};
-    raster->type = png_get_bit_depth(png, info) > 8 ? CONVAE_TYPE_UINT16 : CONVAE_TYPE_UINT8;
-    TRY(shape_check(raster->shape));
+    const convae_shape shape = {png_get_channels(png, info), rows, png_get_image_width(png, info)};
+    TRY(raster_allocate(source->context, shape, (1U << png_get_bit_depth(png, info)) - 1, raster));
     const size_t stride = png_get_rowbytes(png, info);
-    raster->pixels = memory_new_raw(source->context, rows, stride);
-    if (!raster->pixels)
-        return CONVAE_ERROR_MEMORY;
     for (size_t row = 0; row < (size_t)passes * rows; row++)
         png_read_row(png, (png_bytep)raster->pixels + row % rows * stride, NULL);
     png_read_end(png, info);

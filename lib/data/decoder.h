@@ -1,21 +1,22 @@
-/* What a decoder of one image format provides. image_file.c has the table of them. */
+/* What the decoder of one image format provides. image_file.c has the table of them. */
 #ifndef CONVAE_DATA_DECODER_H
 #define CONVAE_DATA_DECODER_H
 
-#include "data/store.h"
+#include "data/raster.h"
 
-/* An image as its format stores it. The caller frees both pointers, even after a failure. */
-struct raster {
-    convae_shape shape; /* Grey, grey and alpha, RGB or RGBA. */
-    convae_type type;   /* Either kind of integer. */
-    void *pixels;       /* Row by row, with each pixel's channels together. */
-    uint8_t *exif;      /* NULL, or from its "Exif" signature on. */
-    size_t exif_bytes;
+enum {
+    /* Every format is known by so many bytes. */
+    IMAGE_START_BYTES = 18
 };
 
+/* `start` has zeros past the end of a shorter file. */
+typedef bool image_recogniser(const uint8_t *start);
+
+/* A zero byte follows the file's. */
 typedef convae_status image_decoder(const convae_context *context, const uint8_t *bytes,
                                     size_t length, struct raster *raster);
 
-image_decoder decode_png;
+image_recogniser is_bmp, is_jpeg, is_png, is_tiff;
+image_decoder decode_bmp, decode_jpeg, decode_png, decode_tiff;
 
 #endif

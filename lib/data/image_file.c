@@ -7,43 +7,67 @@
 
 #include <libexif/exif-data.h>
 #include <string.h>
+#include <unistd.h>
 
 #define IMAGE_BYTES_LIMIT ((size_t)1 << 30)
 
-/* A new format is a decoder, and a row here for each of its signatures. */
 static const struct {
-    const char *signature;
-    size_t length;
+    image_recogniser *recognises;
     image_decoder *decode;
 } formats[] = {
-    {"\x89PNG", 4, decode_png},
+    {is_png, decode_png},
+    {is_jpeg, decode_jpeg},
+    {is_tiff, decode_tiff},
+    {is_bmp, decode_bmp},
 };
+
+static image_decoder *decoder_for(const void *bytes, size_t length)
+{
+    uint8_t start[IMAGE_START_BYTES] = {0};
+    memcpy(start, bytes, size_min(length, sizeof start));
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (formats[i].recognises(start))
+            return formats[i].decode;
+    }
+    return NULL;
+}
+
+bool image_has_signature(const char *path)
+{
+    int descriptor;
+    size_t length;
+    if (file_open(path, &descriptor, &length) != CONVAE_OK)
+        return false;
+    uint8_t start[IMAGE_START_BYTES];
+    const ssize_t count = read(descriptor, start, sizeof start);
+    close(descriptor);
+    return count > 0 && decoder_for(start, (size_t)count);
+}
 
 static convae_status decode(const convae_context *context, const char *bytes, size_t length,
                             struct raster *raster)
 {
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (length >= formats[i].length &&
-            memcmp(bytes, formats[i].signature, formats[i].length) == 0)
-            return formats[i].decode(context, (const uint8_t *)bytes, length, raster);
-    }
+    image_decoder *decoder = decoder_for(bytes, length);
+    if (decoder)
+        return decoder(context, (const uint8_t *)bytes, length, raster);
     return FAIL(CONVAE_ERROR_FORMAT, "%s",
-                length > 0 ? "it is damaged, or is not in a format that can be read: PNG"
+                length > 0 ? "it is damaged, or is not in a format that can be read: PNG, JPEG, "
+                             "TIFF or BMP"
                            : "the file is empty");
 }
 
-/* EXIF's number, from 1 for upright to 8. */
+/* EXIF's number, from 1 for upright to 8. Any other turns nothing. */
 static unsigned orientation_of(const struct raster *raster)
 {
     ExifData *exif =
         raster->exif ? exif_data_new_from_data(raster->exif, (unsigned)raster->exif_bytes) : NULL;
     if (!exif)
-        return 1;
+        return raster->orientation;
     const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
     const bool given = entry && entry->format == EXIF_FORMAT_SHORT && entry->size >= 2;
     const unsigned number = given ? exif_get_short(entry->data, exif_data_get_byte_order(exif)) : 1;
     exif_data_unref(exif);
-    return number >= 1 && number <= 8 ? number : 1;
+    return number <= 8 ? number : 1;
 }
 
 /* Where the upright image's pixels lie among the stored ones. */
@@ -66,35 +90,26 @@ static struct turn turn_upright(convae_shape stored, unsigned orientation)
     return (struct turn){{colours, stored.rows, stored.columns}, origin, down, across};
 }
 
-static inline uint32_t value_at(const struct raster *raster, size_t index)
-{
-    return raster->type == CONVAE_TYPE_UINT8 ? ((const uint8_t *)raster->pixels)[index]
-                                             : ((const uint16_t *)raster->pixels)[index];
-}
-
 static inline uint32_t over_white(const struct raster *raster, size_t pixel, size_t channel)
 {
     const size_t channels = raster->shape.channels;
-    const uint32_t value = value_at(raster, pixel * channels + channel);
+    const uint32_t value = raster_get(raster, pixel * channels + channel);
     if (channels % 2)
         return value;
-    const uint32_t white = raster->type == CONVAE_TYPE_UINT8 ? UINT8_MAX : UINT16_MAX;
-    const uint32_t alpha = value_at(raster, (pixel + 1) * channels - 1);
+    const uint32_t white = raster_white(raster);
+    const uint32_t alpha = raster_get(raster, (pixel + 1) * channels - 1);
     return white - ((white - value) * alpha + white / 2) / white;
 }
 
 static void write_planes(struct raster raster, struct turn turn, void *planes)
 {
+    const struct raster upright = {.type = raster.type, .pixels = planes};
     size_t at = 0;
     for (size_t channel = 0; channel < turn.shape.channels; channel++) {
         for (ptrdiff_t row = 0; row < turn.shape.rows; row++) {
             ptrdiff_t pixel = turn.origin + row * turn.per_row;
             for (size_t column = 0; column < turn.shape.columns; column++, at++) {
-                const uint32_t value = over_white(&raster, (size_t)pixel, channel);
-                if (raster.type == CONVAE_TYPE_UINT8)
-                    ((uint8_t *)planes)[at] = (uint8_t)value;
-                else
-                    ((uint16_t *)planes)[at] = (uint16_t)value;
+                raster_put(&upright, at, over_white(&raster, (size_t)pixel, channel));
                 pixel += turn.per_column;
             }
         }

@@ -4,6 +4,9 @@
 
 #include "data/store.h"
 
+/* Whether a file begins as an image does that we can read. */
+bool image_has_signature(const char *path);
+
 /*
  * Decodes a file, turns it upright and lays its transparency over white. The sample is grey or RGB,
  * and its values are for memory_free.

@@ -2,12 +2,17 @@
 #include "core/error.h"
 #include "data/image_file.h"
 
+bool image_has_signature(const char *path)
+{
+    (void)path;
+    return false;
+}
+
 convae_status image_read(const convae_context *context, const char *path, struct sample *sample)
 {
     (void)context;
     (void)sample;
     return FAIL(CONVAE_ERROR_STATE,
-                "%s: this build of libconvae cannot read images; that takes libpng, libexif and "
-                "-Dimages=enabled",
+                "%s: this build of libconvae cannot read images; that takes -Dimages=enabled",
                 path);
 }

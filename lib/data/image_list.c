@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "core/utf8.h"
 #include "data/folder.h"
-#include "data/store.h"
+#include "data/image_file.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -22,8 +22,14 @@ size_t image_extension_bytes(const char *name)
     /* Formats without a decoder count too, so that their files are refused, not passed over. */
     const char *dot = strrchr(name, '.');
     const bool known =
-        dot && naming_is_among(dot + 1, "png jpg jpeg tif tiff bmp pnm pbm pgm ppm gif webp");
+        dot && naming_is_among(dot + 1, "png jpg jpeg jpe jfif tif tiff bmp pnm pbm pgm ppm "
+                                        "gif webp heic heif avif jp2 jxl");
     return known ? strlen(dot) : 0;
+}
+
+bool path_is_image(const char *path)
+{
+    return image_extension_bytes(path) > 0 || image_has_signature(path);
 }
 
 enum named_split split_of_folders(const char *name)
@@ -70,6 +76,18 @@ static bool leads_back(const struct trail *trail)
     return false;
 }
 
+/* What systems leave in folders, which may hold thumbnails and deleted images. */
+static bool is_clutter(const char *name)
+{
+    static const char *const names[] = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "lost+found",
+                                        "System Volume Information"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    }
+    return name[0] == '.';
+}
+
 static convae_status walk(struct image_list *list, const char *folder, const struct trail *outer);
 
 static convae_status visit(struct image_list *list, const char *folder, const struct dirent *entry,
@@ -82,7 +100,7 @@ static convae_status visit(struct image_list *list, const char *folder, const st
     convae_status status = path ? CONVAE_OK : CONVAE_ERROR_MEMORY;
     if (path && entry->d_type != DT_REG && path_is_folder(path))
         status = walk(list, path, trail);
-    else if (path && image_extension_bytes(path))
+    else if (path && path_is_image(path))
         status = add_path(list, path);
     memory_free(list->context, path);
     return status;
@@ -98,7 +116,7 @@ static convae_status walk(struct image_list *list, const char *folder, const str
         return file_fail("list", folder);
     convae_status status = CONVAE_OK;
     for (const struct dirent *entry; status == CONVAE_OK && (entry = readdir(directory));) {
-        if (entry->d_name[0] != '.' && strcmp(entry->d_name, "lost+found") != 0)
+        if (!is_clutter(entry->d_name))
             status = visit(list, folder, entry, &trail);
     }
     closedir(directory);

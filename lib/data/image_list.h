@@ -40,6 +40,9 @@ struct image_match image_list_find(const struct image_list *list, const char *na
 /* The length of an image's extension at the end of `name`, with its dot; otherwise 0. */
 size_t image_extension_bytes(const char *name);
 
+/* By its extension, so that a damaged image is not passed over, or else by its signature. */
+bool path_is_image(const char *path);
+
 /* The split that the folders in a name speak of. */
 enum named_split split_of_folders(const char *name);
 

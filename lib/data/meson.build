@@ -24,5 +24,18 @@ lib_sources += files(
   'use.c',
   'views.c',
 )
-lib_sources += png.found() ? files('decode_png.c', 'image_file.c') : files('image_file_none.c')
+if has_images
+  lib_sources += files(
+    'decode_bmp.c',
+    'decode_jpeg.c',
+    'decode_png.c',
+    'decode_tiff.c',
+    'image_file.c',
+    'raster.c',
+    'stb_image.c',
+    'tiff_pixels.c',
+  )
+else
+  lib_sources += files('image_file_none.c')
+endif
 lib_sources += csv.found() ? files('sheet.c') : files('sheet_none.c')

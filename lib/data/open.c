@@ -84,7 +84,7 @@ static convae_status list_and_read(const struct request *request, struct folder 
     const char *sheet = names_sheet(request->labels) ? request->labels : NULL;
     if (is_folder)
         TRY(folder_list(folder, path));
-    if (is_folder ? !folder->files || sheet : image_extension_bytes(path) > 0)
+    if (is_folder ? !folder->files || sheet : path_is_image(path))
         TRY(image_list_fill(images, path, request->split));
     if (images->count > 0)
         TRY(images_read(request->context, path, images, sheet, dataset));

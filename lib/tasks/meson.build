@@ -7,7 +7,7 @@ lib_sources += files(
   'picture.c',
   'plot.c',
   'samples.c',
-  png.found() ? 'picture_png.c' : 'picture_none.c',
+  has_images ? 'picture_png.c' : 'picture_none.c',
 )
 
 # Reading strings.

@@ -8,7 +8,6 @@ convae_status picture_save(const convae_context *context, const struct picture *
     (void)context;
     (void)picture;
     return FAIL(CONVAE_ERROR_STATE,
-                "%s: this build of libconvae cannot write pictures; that takes libpng and "
-                "-Dimages=enabled",
+                "%s: this build of libconvae cannot write pictures; that takes -Dimages=enabled",
                 path);
 }
