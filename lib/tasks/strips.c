@@ -1,6 +1,7 @@
 /* Dealing strings into strips, distorting them, and judging what the network makes of each. */
 #include "tasks/strips.h"
 
+#include "core/error.h"
 #include "core/memory.h"
 #include "core/utf8.h"
 #include "data/handle.h"
