@@ -277,10 +277,11 @@ INLINE void correlate_channels(size_t vectors, size_t abreast, const struct patc
     vec sums[MOST_VECTORS][MOST_VECTORS];
     float *rows = matrix + first * product->matrix_stride;
     UNROLL
-    for (size_t i = 0; i < abreast * vectors; i++) {
-        const float *row = rows + i / vectors * product->matrix_stride;
-        sums[i / vectors][i % vectors] =
-            product->accumulate ? load(row + i % vectors * LANES) : (vec){0};
+    for (size_t c = 0; c < abreast; c++) {
+        const float *row = rows + c * product->matrix_stride;
+        UNROLL
+        for (size_t v = 0; v < vectors; v++)
+            sums[c][v] = product->accumulate ? load(row + v * LANES) : (vec){0};
     }
     for (size_t window = 0; window < product->windows; window++) {
         UNROLL
@@ -293,9 +294,11 @@ INLINE void correlate_channels(size_t vectors, size_t abreast, const struct patc
         }
     }
     UNROLL
-    for (size_t i = 0; i < abreast * vectors; i++)
-        store(rows + i / vectors * product->matrix_stride + i % vectors * LANES,
-              sums[i / vectors][i % vectors]);
+    for (size_t c = 0; c < abreast; c++) {
+        UNROLL
+        for (size_t v = 0; v < vectors; v++)
+            store(rows + c * product->matrix_stride + v * LANES, sums[c][v]);
+    }
 }
 
 INLINE void correlate_taps(size_t vectors, const struct patch_product *given, const float *maps,
