@@ -37,7 +37,7 @@ CIFAR = Table(
     {
         1000: "--epochs 12 --batch 100 --weight-decay 0.3",
         10000: "--epochs 5 --batch 125 --weight-decay 0.1",
-        50000: "--epochs 5 --batch 250 --weight-decay 0.05",
+        50000: "--epochs 8 --batch 250 --weight-decay 0.05",
     },
     {"stack": (52.30, 34.35, 21.80), "random": (55.52, 35.23, 22.50)},
 )
