@@ -81,7 +81,9 @@ if get_option('kernels_only')
     include_directories: private_include,
   )
 else
-  suites += has_images ? ['data/bmp', 'data/jpeg', 'data/tiff', 'tasks/pictures'] : []
+  if has_images
+    suites += ['command/drawing', 'data/bmp', 'data/jpeg', 'data/tiff', 'tasks/pictures']
+  endif
   suites += has_images and csv.found() ? ['command/reading', 'data/images'] : []
   test_dependencies = [check, lib_dependencies]
   harness_sources += files('support/runner.c') + support_sources

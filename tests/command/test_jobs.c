@@ -14,8 +14,6 @@ START_TEST(a_stack_initialises_a_classifier_that_learns)
     const json_t *result = command_json("pretrain classifier.net digits --steps 150 -o stack");
     const json_t *stage = json_array_get(json_object_get(result, "stages"), 0);
     ck_assert_double_lt(json_field(stage, "loss_after"), json_field(stage, "loss_before"));
-    command_run("draw stack -o filters.png", 0);
-    assert_says("filters.png", "PNG");
 
     result = command_json("train stack digits --labelled 500 --steps 400 --augment none -o model");
     ck_assert_double_eq(json_field(result, "samples"), 500);
@@ -95,8 +93,7 @@ END_TEST
 START_TEST(eval_and_predict_reject_alike)
 {
     command_run("train classifier.net digits --steps 20 -o model", 0);
-    const json_t *result =
-        command_json("eval model digits --reject 0.1 --mistakes m.png --curve c.png");
+    const json_t *result = command_json("eval model digits --reject 0.1");
     const double percent = json_field(json_object_get(result, "rejection"), "rejected_percent");
     ck_assert(percent > 0 && percent < 100);
     double right = 0;
@@ -104,16 +101,12 @@ START_TEST(eval_and_predict_reject_alike)
         right += json_number_value(
             json_array_get(json_array_get(json_object_get(result, "confusion"), i), i));
     ck_assert_double_eq_tol(100 - right / 5, json_field(result, "error_percent"), 1e-6);
-    assert_says("m.png", "PNG");
-    assert_says("c.png", "PNG");
 
     command_run("predict model digits --reject 0.1", 0);
     double rejected = 0;
     for (const char *at = text_of("out"); (at = strstr(at, "(rejected)")); at++)
         rejected++;
     ck_assert_double_eq_tol(rejected / 5, percent, 1e-6);
-    command_run("eval model digits --mistakes model", 2);
-    command_run("train model digits -o new --curve new", 2);
 }
 END_TEST
 
@@ -148,20 +141,12 @@ START_TEST(libsvm_files_hold_the_labels_and_the_values_of_npy_files)
 }
 END_TEST
 
-START_TEST(an_unrolled_stack_is_fine_tuned_and_drawn)
+START_TEST(an_unrolled_stack_is_fine_tuned)
 {
-    command_run("pretrain " BRIEFLY "--unroll --curve stages.png -o deep", 0);
-    assert_says("stages.png", "PNG");
+    command_run("pretrain " BRIEFLY "--unroll -o deep", 0);
     const double before = json_field(command_json("eval deep digits"), "loss");
-    command_run("train deep digits --steps 30 --curve curve.png -o deep", 0);
-    assert_says("curve.png", "PNG");
+    command_run("train deep digits --steps 30 -o deep", 0);
     ck_assert_double_lt(json_field(command_json("eval deep digits"), "loss"), before);
-    command_run("draw deep digits -o picture.png", 0);
-    assert_says("out", "reconstructions");
-    command_run("draw deep digits --layer p --samples 2 -o picture.png", 0);
-    assert_says("out", "maps");
-    command_run("eval deep digits --mistakes picture.png", 1);
-    assert_says("err", "need a classifier");
 }
 END_TEST
 
@@ -278,7 +263,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_autoencoder_takes_more_images_or_targets);
     tcase_add_test(tests, eval_and_predict_reject_alike);
     tcase_add_test(tests, libsvm_files_hold_the_labels_and_the_values_of_npy_files);
-    tcase_add_test(tests, an_unrolled_stack_is_fine_tuned_and_drawn);
+    tcase_add_test(tests, an_unrolled_stack_is_fine_tuned);
     tcase_add_test(tests, labels_can_come_from_a_file);
     tcase_add_test(tests, a_seed_gives_one_model_at_any_thread_count);
     tcase_add_loop_test(tests, each_option_reaches_the_training, 0, COUNT_OF(variations));

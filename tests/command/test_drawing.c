@@ -1,0 +1,43 @@
+/* The pictures that the command's verbs write. */
+#include "support/command.h"
+
+START_TEST(a_classifier_has_filters_curves_and_mistakes)
+{
+    command_run("train classifier.net digits --steps 20 --curve learning.png -o model", 0);
+    assert_says("learning.png", "PNG");
+    command_run("draw model -o filters.png", 0);
+    assert_says("filters.png", "PNG");
+    command_run("eval model digits --mistakes mistakes.png --curve rejection.png", 0);
+    assert_says("mistakes.png", "PNG");
+    assert_says("rejection.png", "PNG");
+}
+END_TEST
+
+START_TEST(an_unrolled_stack_has_reconstructions_and_maps)
+{
+    command_run("pretrain classifier.net digits --steps 4 --unroll --curve stages.png -o deep", 0);
+    assert_says("stages.png", "PNG");
+    command_run("draw deep digits -o picture.png", 0);
+    assert_says("out", "reconstructions");
+    command_run("draw deep digits --layer p --samples 2 -o picture.png", 0);
+    assert_says("out", "maps");
+    command_run("eval deep digits --mistakes picture.png", 1);
+    assert_says("err", "need a classifier");
+}
+END_TEST
+
+START_TEST(a_picture_never_replaces_a_model)
+{
+    command_run("train classifier.net digits --steps 1 -o model", 0);
+    command_run("eval model digits --mistakes model", 2);
+    command_run("train model digits -o new --curve new", 2);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    use_command(tests);
+    tcase_add_test(tests, a_classifier_has_filters_curves_and_mistakes);
+    tcase_add_test(tests, an_unrolled_stack_has_reconstructions_and_maps);
+    tcase_add_test(tests, a_picture_never_replaces_a_model);
+}
