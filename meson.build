@@ -2,11 +2,16 @@ project('convae', 'c',
   version: '1.0.0',
   license: 'MIT',
   meson_version: '>=1.0.1',
-  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'],
+  # C23, by the name that meson 1.0.1 knows.
+  default_options: ['c_std=c2x', 'buildtype=release', 'warning_level=2'],
 )
 
 cc = meson.get_compiler('c')
-add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes',
+if not cc.version().version_compare(cc.get_id() == 'gcc' ? '>=16' : '>=22')
+  error('libconvae needs GCC 16 or Clang 22, or later, and this is @0@ @1@. Name another in CC.'
+    .format(cc.get_id(), cc.version()))
+endif
+add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wmissing-prototypes',
   '-Wvla', '-Wformat=2', '-Wundef', language: 'c')
 
 public_include = include_directories('include')

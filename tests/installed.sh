@@ -44,12 +44,14 @@ check_exports() {
 }
 
 check_headers() {
-    local header flags
+    local header flags standard
     read -ra flags < <(pkg-config --cflags convae)
     for header in "$prefix"/include/convae/*.h; do
         echo "#include <convae/$(basename "$header")>" >alone.c
-        cc -std=c99 "${strict[@]}" "${flags[@]}" -fsyntax-only alone.c
-        c++ -std=c++11 "${strict[@]}" "${flags[@]}" -fsyntax-only -x c++ alone.c
+        # The host picks the standard, so the headers ask less than the library's own source.
+        for standard in c99 c23 c++11 c++23; do
+            cc -std="$standard" -x "${standard%??}" "${strict[@]}" "${flags[@]}" -fsyntax-only alone.c
+        done
     done
     # Only linking shows a header that forgot extern "C".
     {

@@ -98,8 +98,6 @@ endif
 harness = static_library('harness', harness_sources,
   include_directories: test_include,
   dependencies: test_dependencies,
-  # At higher levels, GCC 12 for AArch64 crashes on a loop of fmax.
-  override_options: ['optimization=1'],
   build_by_default: false,
 )
 

@@ -5,7 +5,6 @@
 #include <convae/convae.h>
 #include <errno.h>
 #include <png.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,8 +103,9 @@ static void write_string(const struct press *press, long number, FILE *labels)
                        .width = (png_uint_32)(at + MARGIN),
                        .height = (png_uint_32)press->rows,
                        .format = PNG_FORMAT_GRAY};
-    require(png_image_write_to_file(&image, name, 0, press->line, (png_int_32)press->stride, NULL),
-            image.message);
+    require(
+        png_image_write_to_file(&image, name, 0, press->line, (png_int_32)press->stride, nullptr),
+        image.message);
     fprintf(labels, "%s,%s\n", name, text);
 }
 
@@ -115,7 +115,7 @@ static struct press open_press(const char *path, const struct part *part)
     convae_context *context;
     const convae_dataset_options options = {.size = sizeof options, .split = part->split};
     convae_dataset_info info = {.size = sizeof info};
-    check(convae_context_new(NULL, &context));
+    check(convae_context_new(nullptr, &context));
     check(convae_dataset_open(context, path, &options, &press.digits));
     check(convae_dataset_get_info(press.digits, &info));
     info.shape.channels = 1;
@@ -127,7 +127,7 @@ static struct press open_press(const char *path, const struct part *part)
     press.columns = info.shape.columns;
     press.stride = LONGEST * (press.columns + FARTHEST) + 2 * MARGIN;
     press.line = malloc((size_t)(press.rows * press.stride));
-    require(press.line, NULL);
+    require(press.line, nullptr);
     return press;
 }
 
@@ -137,20 +137,20 @@ int main(int argc, char **argv)
     const size_t part_count = sizeof parts / sizeof *parts;
     while (argc == 5 && part < part_count && strcmp(argv[2], parts[part].name) != 0)
         part++;
-    const long count = argc == 5 ? strtol(argv[3], NULL, 10) : 0;
+    const long count = argc == 5 ? strtol(argv[3], nullptr, 10) : 0;
     if (part == part_count || count <= 0) {
         fputs("usage: make-strings DIGITS train|test|kept|held-out COUNT FOLDER\n", stderr);
         return 2;
     }
     const struct press press = open_press(argv[1], &parts[part]);
-    require((mkdir(argv[4], 0777) == 0 || errno == EEXIST) && chdir(argv[4]) == 0, NULL);
+    require((mkdir(argv[4], 0777) == 0 || errno == EEXIST) && chdir(argv[4]) == 0, nullptr);
     FILE *labels = fopen("labels.csv", "w");
-    require(labels, NULL);
+    require(labels, nullptr);
     fputs("file,text\n", labels);
     srand48((long)part);
     for (long number = 0; number < count; number++)
         write_string(&press, number, labels);
-    require(!ferror(labels) && fclose(labels) == 0, NULL);
+    require(!ferror(labels) && fclose(labels) == 0, nullptr);
     free(press.line);
     convae_tensor_free(press.digit);
     convae_dataset_free(press.digits);

@@ -9,8 +9,8 @@
 #include <strings.h>
 
 /* Present when OpenBLAS is its OpenMP build, where the calling thread's limit decides. */
-extern int omp_get_max_threads(void) __attribute__((weak));
-extern void omp_set_num_threads(int threads) __attribute__((weak));
+[[gnu::weak]] extern int omp_get_max_threads(void);
+[[gnu::weak]] extern void omp_set_num_threads(int threads);
 
 /* OpenBLAS's settings are process-wide, so what guards them has to be as well. */
 static struct {
@@ -32,7 +32,7 @@ static const struct {
 /* Whichever thread held the lock does not exist in a forked child. */
 static void reset_lock(void)
 {
-    pthread_mutex_init(&shared.lock, NULL);
+    pthread_mutex_init(&shared.lock, nullptr);
 }
 
 static void set_up(void)
@@ -40,7 +40,7 @@ static void set_up(void)
     shared.build = openblas_get_parallel();
     /* OpenBLAS rebuilds this string in one static buffer on every call. */
     (void)snprintf(shared.description, sizeof shared.description, "%s", openblas_get_config());
-    pthread_atfork(NULL, NULL, reset_lock);
+    pthread_atfork(nullptr, nullptr, reset_lock);
 }
 
 struct blas_traits blas_traits(void)

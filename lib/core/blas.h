@@ -2,7 +2,6 @@
 #ifndef CONVAE_CORE_BLAS_H
 #define CONVAE_CORE_BLAS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* What the kernels that OpenBLAS chose for this CPU are like. */

@@ -18,17 +18,16 @@ enum {
 };
 
 /* Indexed by the enums, and ended by NULL. */
-static const char *const isa_names[] = {"", "baseline", "avx2", "avx512", NULL};
-static const char *const convolution_names[] = {"", "fastest", "im2col", NULL};
+static const char *const isa_names[] = {"", "baseline", "avx2", "avx512", nullptr};
+static const char *const convolution_names[] = {"", "fastest", "im2col", nullptr};
 
 const char *convae_version(void)
 {
     return CONVAE_VERSION;
 }
 
-static void *allocate_with_malloc(void *user, size_t bytes)
+static void *allocate_with_malloc([[maybe_unused]] void *user, size_t bytes)
 {
-    (void)user;
     char *memory = malloc(bytes);
     /* Strided passes over a workspace touch more small pages than a core keeps track of. */
     const size_t before = -(uintptr_t)memory % HUGE_PAGE_BYTES;
@@ -38,9 +37,8 @@ static void *allocate_with_malloc(void *user, size_t bytes)
     return memory;
 }
 
-static void release_with_free(void *user, void *memory)
+static void release_with_free([[maybe_unused]] void *user, void *memory)
 {
-    (void)user;
     free(memory);
 }
 
@@ -176,7 +174,7 @@ struct computation computation_begin(const convae_context *context)
 {
     const int host_blas_limit = blas_enter();
     return (struct computation){
-        .pool = pool_acquire(context->pool) ? context->pool : NULL,
+        .pool = pool_acquire(context->pool) ? context->pool : nullptr,
         .host_float_mode = cpu_enter_float_mode(),
         .host_blas_limit = host_blas_limit,
     };

@@ -23,10 +23,12 @@ struct convae_context {
 convae_context *context_retain(convae_context *context);
 
 /* vsnprintf, in the C locale. */
+[[gnu::format(printf, 4, 0)]]
 int context_format(const convae_context *context, char *text, size_t capacity, const char *format,
-                   va_list arguments) PRINTF_LIKE(4, 0);
+                   va_list arguments);
 
-void context_log(const convae_context *context, const char *format, ...) PRINTF_LIKE(2, 3);
+[[gnu::format(printf, 2, 3)]]
+void context_log(const convae_context *context, const char *format, ...);
 
 /*
  * Between begin and end, denormals flush to zero, OpenBLAS keeps to the thread that calls it, and

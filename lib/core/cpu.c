@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,7 +55,7 @@ static size_t container_quota(void)
     char period[32];
     read_small_file("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", quota, sizeof quota);
     read_small_file("/sys/fs/cgroup/cpu/cpu.cfs_period_us", period, sizeof period);
-    return quota_in_cpus(strtoll(quota, NULL, 10), strtoll(period, NULL, 10));
+    return quota_in_cpus(strtoll(quota, nullptr, 10), strtoll(period, nullptr, 10));
 }
 
 /* In version 2, cpu.max holds "QUOTA PERIOD" or "max PERIOD", and every ancestor's applies. */
@@ -77,7 +76,7 @@ static size_t hierarchy_quota(void)
         (void)snprintf(path, sizeof path, "/sys/fs/cgroup%s/cpu.max", group);
         read_small_file(path, limit, sizeof limit);
         const long long quota = strtoll(limit, &period, 10);
-        cpus = size_min(cpus, quota_in_cpus(quota, strtoll(period, NULL, 10)));
+        cpus = size_min(cpus, quota_in_cpus(quota, strtoll(period, nullptr, 10)));
     }
     return cpus;
 }

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Per thread, so that threads which share a handle never see each other's failures. */
-static _Thread_local char message[MESSAGE_BYTES];
+static thread_local char message[MESSAGE_BYTES];
 
 const char *convae_last_error(void)
 {
@@ -18,7 +18,8 @@ const char *convae_last_error(void)
 }
 
 /* Writes the formatted text, then `tail` if there is one. Either may quote the old message. */
-PRINTF_LIKE(1, 0) static void compose(const char *format, va_list arguments, const char *tail)
+[[gnu::format(printf, 1, 0)]]
+static void compose(const char *format, va_list arguments, const char *tail)
 {
     char composed[MESSAGE_BYTES];
     (void)vsnprintf(composed, sizeof composed, format, arguments);
@@ -32,7 +33,7 @@ void error_set(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    compose(format, arguments, NULL);
+    compose(format, arguments, nullptr);
     va_end(arguments);
 }
 

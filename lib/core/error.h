@@ -4,8 +4,6 @@
 
 #include <convae/base.h>
 
-#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
-
 /* Returns from the calling function with any status but CONVAE_OK. */
 #define TRY(call)                                                                                  \
     do {                                                                                           \
@@ -24,12 +22,15 @@
             return FAIL(CONVAE_ERROR_ARGUMENT, "%s: %s is NULL", __func__, #argument);             \
     } while (0)
 
-void error_set(const char *format, ...) PRINTF_LIKE(1, 2);
+[[gnu::format(printf, 1, 2)]]
+void error_set(const char *format, ...);
 
 /* Puts "PLACE: " before the message, as a failure passes a caller who knows where it happened. */
-void error_locate(const char *format, ...) PRINTF_LIKE(1, 2);
+[[gnu::format(printf, 1, 2)]]
+void error_locate(const char *format, ...);
 
 /* Appends the system's words for the errno `number` to the message. */
-void error_set_system(int number, const char *format, ...) PRINTF_LIKE(2, 3);
+[[gnu::format(printf, 2, 3)]]
+void error_set_system(int number, const char *format, ...);
 
 #endif

@@ -6,7 +6,6 @@
 
 #include <convae/context.h>
 #include <errno.h>
-#include <stdbool.h>
 
 /* Leaves "cannot VERB PATH", with the system's words for errno, and gives CONVAE_ERROR_FILE. */
 static inline convae_status file_fail(const char *verb, const char *path)

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -134,9 +133,9 @@ static convae_status write_without_signals(int descriptor, const char *path,
         const bool raised = errno == EPIPE || errno == EFBIG;
         status = file_fail("write", path);
         if (raised)
-            sigtimedwait(&fatal, NULL, &(struct timespec){0});
+            sigtimedwait(&fatal, nullptr, &(struct timespec){});
     }
-    pthread_sigmask(SIG_SETMASK, &host_mask, NULL);
+    pthread_sigmask(SIG_SETMASK, &host_mask, nullptr);
     return status;
 }
 

@@ -2,7 +2,6 @@
 #ifndef CONVAE_CORE_FLOATS_H
 #define CONVAE_CORE_FLOATS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>

@@ -13,10 +13,10 @@ void *memory_new_raw(const convae_context *context, size_t count, size_t item_by
     const size_t bytes = size_mul(count, item_bytes);
     const size_t padded = size_add(bytes, sizeof(void *) + (size_t)2 * LINE_BYTES);
     char *block =
-        padded < PTRDIFF_MAX ? context->options.allocate(context->options.user, padded) : NULL;
+        padded < PTRDIFF_MAX ? context->options.allocate(context->options.user, padded) : nullptr;
     if (!block) {
         error_set("out of memory: %zu items of %zu bytes were needed", count, item_bytes);
-        return NULL;
+        return nullptr;
     }
     char *memory = block + sizeof block;
     memory += -(uintptr_t)memory % LINE_BYTES;
@@ -28,7 +28,7 @@ void *memory_new_raw(const convae_context *context, size_t count, size_t item_by
 void *memory_new(const convae_context *context, size_t count, size_t item_bytes)
 {
     void *memory = memory_new_raw(context, count, item_bytes);
-    return memory ? memset(memory, 0, count * item_bytes) : NULL;
+    return memory ? memset(memory, 0, count * item_bytes) : nullptr;
 }
 
 void *memory_copy(const convae_context *context, const void *from, size_t bytes)

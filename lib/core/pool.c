@@ -16,13 +16,12 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdalign.h>
 #include <stdatomic.h>
 
 /* The gate's low bits count the workers inside a job, and its high bits number the jobs. */
-#define GATE_INSIDE ((uint64_t)0xffff)
-#define GATE_CLOSED ((uint64_t)1 << 16)
-#define GATE_JOB ((uint64_t)1 << 17)
+constexpr uint64_t GATE_INSIDE = 0xffff;
+constexpr uint64_t GATE_CLOSED = (uint64_t)1 << 16;
+constexpr uint64_t GATE_JOB = (uint64_t)1 << 17;
 
 enum {
     SPIN_MICROSECONDS = 300, /* Bridges the gap between two steps, and little more. */
@@ -65,7 +64,7 @@ static void count_fork(void)
 
 static void watch_forks(void)
 {
-    pthread_atfork(NULL, NULL, count_fork);
+    pthread_atfork(nullptr, nullptr, count_fork);
 }
 
 static void work(struct pool *pool, size_t index)
@@ -124,7 +123,7 @@ static void *run_worker(void *argument)
             atomic_fetch_sub(&pool->gate, 1);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Makes do with as many threads as the system gives. They take none of the host's signals. */
@@ -144,7 +143,7 @@ static void start_workers(struct pool *pool)
             break;
     }
     pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &host_mask, NULL);
+    pthread_sigmask(SIG_SETMASK, &host_mask, nullptr);
 }
 
 /* The state before the first job, and in a forked child, to which no worker has followed. */
@@ -153,8 +152,8 @@ static void reset(struct pool *pool)
     pool->running = 0;
     atomic_store(&pool->gate, GATE_CLOSED);
     atomic_store(&pool->sleepers, 0);
-    pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->wake, NULL);
+    pthread_mutex_init(&pool->lock, nullptr);
+    pthread_cond_init(&pool->wake, nullptr);
     atomic_store(&pool->taken, false);
 }
 
@@ -179,10 +178,10 @@ static void announce_job(struct pool *pool, uint64_t flags)
 struct pool *pool_new(const convae_context *context, size_t threads)
 {
     struct pool *pool = memory_new(context, 1, sizeof *pool);
-    struct worker *workers = pool ? memory_new(context, threads, sizeof *workers) : NULL;
+    struct worker *workers = pool ? memory_new(context, threads, sizeof *workers) : nullptr;
     if (!workers) {
         memory_free(context, pool);
-        return NULL;
+        return nullptr;
     }
     pthread_once(&watching_forks, watch_forks);
     pool->context = context;
@@ -201,7 +200,7 @@ void pool_free(struct pool *pool)
     atomic_store(&pool->quitting, true);
     announce_job(pool, GATE_CLOSED);
     for (size_t index = 1; index < pool->running; index++)
-        pthread_join(pool->workers[index].thread, NULL);
+        pthread_join(pool->workers[index].thread, nullptr);
     pthread_cond_destroy(&pool->wake);
     pthread_mutex_destroy(&pool->lock);
     memory_free(pool->context, pool->workers);

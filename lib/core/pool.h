@@ -3,7 +3,6 @@
 #define CONVAE_CORE_POOL_H
 
 #include <convae/context.h>
-#include <stdbool.h>
 
 struct pool;
 

@@ -2,6 +2,7 @@
 #ifndef CONVAE_CORE_SIZES_H
 #define CONVAE_CORE_SIZES_H
 
+#include <stdckdint.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,13 +17,13 @@ enum {
 static inline size_t size_add(size_t a, size_t b)
 {
     size_t sum;
-    return __builtin_add_overflow(a, b, &sum) ? SIZE_MAX : sum;
+    return ckd_add(&sum, a, b) ? SIZE_MAX : sum;
 }
 
 static inline size_t size_mul(size_t a, size_t b)
 {
     size_t product;
-    return __builtin_mul_overflow(a, b, &product) ? SIZE_MAX : product;
+    return ckd_mul(&product, a, b) ? SIZE_MAX : product;
 }
 
 static inline size_t size_min(size_t a, size_t b)

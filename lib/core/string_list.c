@@ -14,7 +14,7 @@ const char **strings_copy(const convae_context *context, const char *const *stri
         bytes = size_add(bytes, strings[i] ? strlen(strings[i]) + 1 : 0);
     const char **copies = memory_new(context, bytes, 1);
     if (!copies)
-        return NULL;
+        return nullptr;
     char *characters = (char *)(copies + count);
     for (size_t i = 0; i < count; i++) {
         if (strings[i]) {

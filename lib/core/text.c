@@ -32,7 +32,7 @@ void text_append(struct text *text, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const size_t length = (size_t)context_format(text->context, NULL, 0, format, arguments);
+    const size_t length = (size_t)context_format(text->context, nullptr, 0, format, arguments);
     va_end(arguments);
     if (!reserve(text, length))
         return;
@@ -58,7 +58,7 @@ void text_append_float(struct text *text, float value)
 char *text_finish(struct text *text)
 {
     if (!reserve(text, 0))
-        return NULL;
+        return nullptr;
     text->characters[text->length] = '\0';
     return text->characters;
 }

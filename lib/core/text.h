@@ -5,7 +5,6 @@
 #include "core/error.h"
 
 #include <convae/context.h>
-#include <stdbool.h>
 
 /* Start from {.context = context}. A failure sticks, so only text_finish needs checking. */
 struct text {
@@ -15,7 +14,8 @@ struct text {
     bool failed;
 };
 
-void text_append(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+[[gnu::format(printf, 2, 3)]]
+void text_append(struct text *text, const char *format, ...);
 
 /* Appends the fewest digits that read back as the same float. */
 void text_append_float(struct text *text, float value);

@@ -2,7 +2,6 @@
 #ifndef CONVAE_CORE_UTF8_H
 #define CONVAE_CORE_UTF8_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -70,7 +70,7 @@ struct walk {
 
 static struct walk walk_start(const struct array_file *file)
 {
-    struct walk walk = {0};
+    struct walk walk = {};
     size_t stride = 1;
     for (size_t axis = file->rank; axis-- > 0; stride *= file->dimensions[axis])
         walk.stride[axis] = stride;
@@ -97,7 +97,7 @@ typedef convae_status value_sink(const struct array_file *file, void *into, size
 
 static convae_status decode_values(struct array_file *file, value_sink *sink, void *into)
 {
-    uint8_t chunk[CHUNK_VALUES * sizeof(double)] = {0};
+    uint8_t chunk[CHUNK_VALUES * sizeof(double)] = {};
     struct walk walk = walk_start(file);
     for (size_t left = value_count(file); left > 0;) {
         const size_t count = size_min(left, CHUNK_VALUES);
@@ -196,7 +196,7 @@ static convae_status read_samples(convae_context *context, struct array_file *fi
 convae_status array_read_samples(convae_context *context, const char *path, bool as_targets,
                                  convae_dataset **dataset)
 {
-    struct array_file file = {0};
+    struct array_file file = {};
     TRY(stream_open(path, &file.stream));
     const convae_status status = read_samples(context, &file, as_targets, dataset);
     stream_close(&file.stream);
@@ -234,7 +234,7 @@ convae_status array_read_labels(const char *path, convae_dataset *dataset)
     store->labels_path = memory_copy(store->context, path, strlen(path));
     if (!store->labels_path)
         return CONVAE_ERROR_MEMORY;
-    struct array_file file = {0};
+    struct array_file file = {};
     TRY(stream_open(path, &file.stream));
     const convae_status status = read_labels(&file, dataset);
     stream_close(&file.stream);

@@ -6,7 +6,7 @@
 
 #include <convae/dataset.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are read as they lie in memory");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are read as they lie in memory");
 
 enum {
     ARRAY_RANK_LIMIT = 4,

@@ -53,7 +53,7 @@ bool background_is_plain(struct sample plane, float *scratch, float *background)
 /* Quickselect, with a changing pivot so that no pattern in an image makes it slow. */
 float select_rank(float *values, size_t count, size_t rank)
 {
-    struct random random = {0};
+    struct random random = {};
     for (;;) {
         const float pivot = values[random_below(&random, count)];
         size_t below = 0;

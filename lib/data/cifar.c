@@ -24,7 +24,7 @@ static size_t split_names(char *text, const char **names)
     size_t count = 0;
     char *rest;
     for (char *line = strtok_r(text, "\r\n", &rest); line && count < NAMES_LIMIT;
-         line = strtok_r(NULL, "\r\n", &rest)) {
+         line = strtok_r(nullptr, "\r\n", &rest)) {
         while (utf8_space_bytes(line) > 0)
             line += utf8_space_bytes(line);
         size_t length = strlen(line);
@@ -48,7 +48,7 @@ static convae_status read_names(const char *path, struct store *store, convae_da
     if (!store->class_names)
         return CONVAE_ERROR_MEMORY;
     dataset->class_name_count = split_names(store->class_text, store->class_names);
-    dataset->class_names = dataset->class_name_count > 0 ? store->class_names : NULL;
+    dataset->class_names = dataset->class_name_count > 0 ? store->class_names : nullptr;
     return CONVAE_OK;
 }
 
@@ -104,7 +104,7 @@ convae_status cifar_read(convae_context *context, const char *path, convae_datas
     int descriptor;
     size_t length;
     TRY(file_open(path, &descriptor, &length));
-    struct store *store = NULL;
+    struct store *store = nullptr;
     convae_status status = check_length(path, length);
     if (status == CONVAE_OK)
         status = store_new(context, path, length / RECORD_BYTES, (convae_shape){3, 32, 32},

@@ -27,7 +27,7 @@ static const char *name_of_label(const convae_dataset *dataset, size_t sample)
     const int32_t label = dataset->labels[sample];
     if (label >= 0 && (size_t)label < dataset->class_name_count)
         return dataset->class_names[label];
-    return label >= 0 ? convae_dataset_text(dataset, sample) : NULL;
+    return label >= 0 ? convae_dataset_text(dataset, sample) : nullptr;
 }
 
 static convae_status relabel(convae_dataset *dataset, const struct roll *roll)
@@ -44,7 +44,7 @@ static convae_status relabel(convae_dataset *dataset, const struct roll *roll)
                                        utf8_quote_all(name).text));
         dataset->labels[sample] = roll->classes[place];
     }
-    dataset->class_names = NULL;
+    dataset->class_names = nullptr;
     dataset->class_name_count = 0;
     return CONVAE_OK;
 }

@@ -98,7 +98,7 @@ convae_status convae_dataset_wrap(convae_context *context, size_t samples,
     struct store *store;
     TRY(store_new(context, "the wrapped data", samples, *shape, type, &store));
     store->values = values;
-    convae_dataset *made = NULL;
+    convae_dataset *made = nullptr;
     convae_status status = store_check_finite(store);
     if (status == CONVAE_OK)
         status = dataset_of_store(store, &made);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* What stb_image does not tell us, or does not check. */
-struct __attribute__((packed)) header {
+struct [[gnu::packed]] header {
     char signature[2];
     uint32_t file_bytes, reserved, pixels_at, info_bytes;
     int32_t columns, rows; /* Rows count down if the top one comes first. */
@@ -49,7 +49,7 @@ static convae_status check_header(const struct header *header, convae_shape shap
 static convae_status fill_raster(const uint8_t *bytes, size_t length, const struct raster *raster)
 {
     int columns, rows;
-    stbi_uc *pixels = stbi_load_from_memory(bytes, (int)length, &columns, &rows, NULL,
+    stbi_uc *pixels = stbi_load_from_memory(bytes, (int)length, &columns, &rows, nullptr,
                                             (int)raster->shape.channels);
     if (!pixels)
         return strcmp(stbi_failure_reason(), "outofmem") == 0

@@ -53,10 +53,8 @@ static void give_up(png_structp png, png_const_charp message)
     png_longjmp(png, 1);
 }
 
-static void ignore(png_structp png, png_const_charp message)
+static void ignore([[maybe_unused]] png_structp png, [[maybe_unused]] png_const_charp message)
 {
-    (void)png;
-    (void)message;
 }
 
 static convae_status keep_exif(const convae_context *context, png_structp png, png_infop info,
@@ -64,7 +62,7 @@ static convae_status keep_exif(const convae_context *context, png_structp png, p
 {
     static const char signature[] = "Exif\0";
     png_uint_32 length = 0;
-    png_bytep exif = NULL;
+    png_bytep exif = nullptr;
     if (!png_get_eXIf_1(png, info, &length, &exif))
         return CONVAE_OK;
     raster->exif_bytes = sizeof signature + length;
@@ -94,7 +92,7 @@ static convae_status read_raster(png_structp png, png_infop info, struct source 
     TRY(raster_allocate(source->context, shape, (1U << png_get_bit_depth(png, info)) - 1, raster));
     const size_t stride = png_get_rowbytes(png, info);
     for (size_t row = 0; row < (size_t)passes * rows; row++)
-        png_read_row(png, (png_bytep)raster->pixels + row % rows * stride, NULL);
+        png_read_row(png, (png_bytep)raster->pixels + row % rows * stride, nullptr);
     png_read_end(png, info);
     return keep_exif(source->context, png, info, raster);
 }
@@ -111,12 +109,12 @@ convae_status decode_png(const convae_context *context, const uint8_t *bytes, si
                          struct raster *raster)
 {
     struct source source = {context, bytes, length, false};
-    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, NULL, give_up, ignore,
+    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, nullptr, give_up, ignore,
                                                &source, allocate, release);
     png_infop info = png_create_info_struct(png);
     const convae_status status =
         info ? read_guarded(png, info, &source, raster) : CONVAE_ERROR_MEMORY;
-    png_destroy_read_struct(&png, &info, NULL);
+    png_destroy_read_struct(&png, &info, nullptr);
     return source.memory_ran_out ? FAIL(CONVAE_ERROR_MEMORY, "out of memory while decoding it")
                                  : status;
 }

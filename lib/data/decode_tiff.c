@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define LIBTIFF_BLOCK_LIMIT ((tmsize_t)1 << 30)
+constexpr tmsize_t LIBTIFF_BLOCK_LIMIT = (tmsize_t)1 << 30;
 
 struct source {
     const uint8_t *bytes;
@@ -47,19 +47,16 @@ static toff_t give_length(thandle_t handle)
     return ((const struct source *)handle)->length;
 }
 
-static int close_nothing(thandle_t handle)
+static int close_nothing([[maybe_unused]] thandle_t handle)
 {
-    (void)handle;
     return 0;
 }
 
 /* Handlers give 1 to keep a message from the process-wide ones, which print. */
-PRINTF_LIKE(4, 0)
-static int note_error(TIFF *tiff, void *handle, const char *module, const char *format,
-                      va_list arguments)
+[[gnu::format(printf, 4, 0)]]
+static int note_error([[maybe_unused]] TIFF *tiff, void *handle,
+                      [[maybe_unused]] const char *module, const char *format, va_list arguments)
 {
-    (void)tiff;
-    (void)module;
     struct source *source = handle;
     if (!source->complaint[0])
         (void)vsnprintf(source->complaint, sizeof source->complaint, format, arguments);
@@ -67,7 +64,7 @@ static int note_error(TIFF *tiff, void *handle, const char *module, const char *
 }
 
 /* Most warnings are about tags. These codecs warn of corrupt data, and make up the pixels. */
-PRINTF_LIKE(4, 0)
+[[gnu::format(printf, 4, 0)]]
 static int note_warning(TIFF *tiff, void *handle, const char *module, const char *format,
                         va_list arguments)
 {
@@ -86,7 +83,7 @@ static convae_status read_first_page(const convae_context *context, TIFFOpenOpti
     TIFFOpenOptionsSetMaxSingleMemAlloc(options, LIBTIFF_BLOCK_LIMIT);
     /* It insists on a function for writing, which it never calls in this mode. */
     TIFF *tiff = TIFFClientOpenExt("TIFF", "rm", source, give_bytes, give_bytes, seek,
-                                   close_nothing, give_length, NULL, NULL, options);
+                                   close_nothing, give_length, nullptr, nullptr, options);
     if (!tiff)
         return CONVAE_ERROR_FILE;
     /* Any errors so far were in tags that it can do without. */

@@ -105,7 +105,7 @@ static const struct movement *draw_movement(const struct feed *feed, size_t plac
     const struct distortion *bounds = &feed->distortion;
     const bool is_affine = distortion_bends(bounds) || bounds->splits_pixels;
     if (!is_affine && bounds->shift <= 0)
-        return NULL;
+        return nullptr;
     struct random random = {random_derive(feed->seed, place)};
     *movement = is_affine ? draw_affine(&random, bounds, feed->network->input)
                           : draw_shift(&random, bounds->shift, feed->network->input);
@@ -163,7 +163,7 @@ void feed_load_target(const struct feed *feed, const struct slice *slice, size_t
     struct movement movement;
     load(slice, list_sample(targets, sample_at(feed, place)), shape,
          shape_same_size(shape, feed->network->input) ? draw_movement(feed, place, &movement)
-                                                      : NULL,
+                                                      : nullptr,
          target);
 }
 

@@ -30,7 +30,7 @@ char *path_beside(const convae_context *context, const char *path, const char *n
 
 struct naming path_naming(const char *path)
 {
-    return naming_add((struct naming){0}, last_name(path));
+    return naming_add((struct naming){}, last_name(path));
 }
 
 bool path_is_folder(const char *path)
@@ -100,7 +100,7 @@ convae_status folder_list(struct folder *folder, const char *path)
     if (access(path, R_OK | X_OK) != 0)
         return file_fail("list", path);
     for (int levels = 0; levels <= SUBFOLDER_LEVELS && !folder->files; levels++)
-        TRY(scan(folder, path, (struct naming){0}, levels));
+        TRY(scan(folder, path, (struct naming){}, levels));
     return CONVAE_OK;
 }
 
@@ -118,7 +118,7 @@ convae_status folder_list_beside(struct folder *folder, const char *path)
         else
             *slash = '/';
     }
-    const convae_status status = scan(folder, parent, (struct naming){0}, 0);
+    const convae_status status = scan(folder, parent, (struct naming){}, 0);
     memory_free(folder->context, parent);
     return status;
 }
@@ -150,7 +150,7 @@ static bool same_data(struct naming a, struct naming b)
 
 static const struct found_file *best_of_split(const struct folder *folder, enum named_split split)
 {
-    const struct found_file *best = NULL;
+    const struct found_file *best = nullptr;
     for (const struct found_file *file = folder->files; file; file = file->next) {
         if (!file->naming.labels && file->naming.split == split)
             best = better(best, file);
@@ -163,7 +163,7 @@ static const struct found_file *find_rival(const struct folder *folder,
                                            const struct found_file *chosen)
 {
     const struct naming ours = chosen->naming;
-    const struct found_file *rival = NULL;
+    const struct found_file *rival = nullptr;
     for (const struct found_file *file = folder->files; file; file = file->next) {
         const struct naming theirs = file->naming;
         if (file == chosen || theirs.labels || theirs.split != ours.split)
@@ -204,7 +204,7 @@ convae_status folder_find_samples(const struct folder *folder, const char *path,
 
 const struct found_file *folder_find_labels(const struct folder *folder, struct naming samples)
 {
-    const struct found_file *best = NULL;
+    const struct found_file *best = nullptr;
     for (const struct found_file *file = folder->files; file; file = file->next) {
         if (file->naming.labels && same_data(file->naming, samples))
             best = better(best, file);
@@ -214,7 +214,7 @@ const struct found_file *folder_find_labels(const struct folder *folder, struct 
 
 const struct found_file *folder_next_batch(const struct folder *folder, struct naming samples)
 {
-    const struct found_file *best = NULL;
+    const struct found_file *best = nullptr;
     for (const struct found_file *file = folder->files; file; file = file->next) {
         if (file->naming.batch > samples.batch && same_data(file->naming, samples))
             best = better(best, file);

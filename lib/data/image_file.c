@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define IMAGE_BYTES_LIMIT ((size_t)1 << 30)
+constexpr size_t IMAGE_BYTES_LIMIT = (size_t)1 << 30;
 
 static const struct {
     image_recogniser *recognises;
@@ -23,13 +23,13 @@ static const struct {
 
 static image_decoder *decoder_for(const void *bytes, size_t length)
 {
-    uint8_t start[IMAGE_START_BYTES] = {0};
+    uint8_t start[IMAGE_START_BYTES] = {};
     memcpy(start, bytes, size_min(length, sizeof start));
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (formats[i].recognises(start))
             return formats[i].decode;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool image_has_signature(const char *path)
@@ -59,8 +59,9 @@ static convae_status decode(const convae_context *context, const char *bytes, si
 /* EXIF's number, from 1 for upright to 8. Any other turns nothing. */
 static unsigned orientation_of(const struct raster *raster)
 {
-    ExifData *exif =
-        raster->exif ? exif_data_new_from_data(raster->exif, (unsigned)raster->exif_bytes) : NULL;
+    ExifData *exif = raster->exif
+                         ? exif_data_new_from_data(raster->exif, (unsigned)raster->exif_bytes)
+                         : nullptr;
     if (!exif)
         return raster->orientation;
     const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
@@ -133,7 +134,7 @@ convae_status image_read(const convae_context *context, const char *path, struct
     char *bytes;
     size_t length;
     TRY(file_read_all(context, path, IMAGE_BYTES_LIMIT, &bytes, &length));
-    struct raster raster = {0};
+    struct raster raster = {};
     convae_status status = decode(context, bytes, length, &raster);
     memory_free(context, bytes);
     if (status == CONVAE_OK)

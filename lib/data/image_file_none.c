@@ -2,16 +2,14 @@
 #include "core/error.h"
 #include "data/image_file.h"
 
-bool image_has_signature(const char *path)
+bool image_has_signature([[maybe_unused]] const char *path)
 {
-    (void)path;
     return false;
 }
 
-convae_status image_read(const convae_context *context, const char *path, struct sample *sample)
+convae_status image_read([[maybe_unused]] const convae_context *context, const char *path,
+                         [[maybe_unused]] struct sample *sample)
 {
-    (void)context;
-    (void)sample;
     return FAIL(CONVAE_ERROR_STATE,
                 "%s: this build of libconvae cannot read images; that takes -Dimages=enabled",
                 path);

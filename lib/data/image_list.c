@@ -34,7 +34,7 @@ bool path_is_image(const char *path)
 
 enum named_split split_of_folders(const char *name)
 {
-    struct naming naming = {0};
+    struct naming naming = {};
     for (size_t length; name[length = strcspn(name, "/\\")]; name += length + 1) {
         char folder[NAME_MAX + 1];
         snprintf(folder, sizeof folder, "%.*s", (int)length, name);
@@ -184,7 +184,7 @@ convae_status image_list_fill(struct image_list *list, const char *path, convae_
         return add_path(list, path);
     }
     list->folder_bytes = length + (path[length - 1] != '/');
-    TRY(walk(list, path, NULL));
+    TRY(walk(list, path, nullptr));
     if (list->count == 0)
         return CONVAE_OK;
     strings_sort_distinct(list->paths, list->count);
@@ -216,7 +216,7 @@ static struct part stem_of(const char *path)
 
 static struct likeness liken(const char *a, const char *b)
 {
-    struct likeness likeness = {0};
+    struct likeness likeness = {};
     for (struct part x = stem_of(a), y = stem_of(b); x.length || y.length; likeness.parts++) {
         likeness.order = x.length == y.length ? utf8_order_alike(x.start, y.start, x.length)
                                               : (x.length > y.length) - (x.length < y.length);

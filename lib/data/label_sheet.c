@@ -58,7 +58,7 @@ static size_t rate_column(const struct labelling *work, const struct sheet *shee
     const size_t rows = sheet->rows ? size_min(sheet->row_count, SURVEYED_ROWS) : 0;
     for (size_t i = 0; i < rows; i++) {
         const struct sheet_row *row = &sheet->rows[i * sheet->row_count / rows];
-        names[i] = row->width > 1 ? sheet_cell(row, column) : NULL;
+        names[i] = row->width > 1 ? sheet_cell(row, column) : nullptr;
     }
     size_t rating = 0;
     for (size_t i = strings_sort_distinct(names, rows); i-- > 0;)
@@ -128,7 +128,7 @@ static void find_first_row(struct labelling *work)
     work->first_row = row;
     while (row > 0 && (work->sheet.rows[row - 1].width < 2 || !*name_in(work, row - 1)))
         row--;
-    work->header = row > 0 ? &work->sheet.rows[row - 1] : NULL;
+    work->header = row > 0 ? &work->sheet.rows[row - 1] : nullptr;
 }
 
 static bool holds_anything(const struct labelling *work, size_t column)
@@ -144,7 +144,7 @@ static convae_status find_label_column(struct labelling *work)
 {
     size_t filled = 0, headed = 0, last_filled = 0;
     for (size_t column = 0; column < size_min(work->sheet.width, SURVEYED_COLUMNS); column++) {
-        const char *heading = work->header ? sheet_cell(work->header, column) : NULL;
+        const char *heading = work->header ? sheet_cell(work->header, column) : nullptr;
         if (column == work->name_column || (heading && !*heading) || !holds_anything(work, column))
             continue;
         filled++;
@@ -203,7 +203,7 @@ static convae_status take_label(const struct labelling *work, const struct sheet
     if (earlier)
         note(&troubles->repeated, name, row->number);
     work->rows[image] = row;
-    work->labels[image] = *label ? label : NULL;
+    work->labels[image] = *label ? label : nullptr;
     return CONVAE_OK;
 }
 
@@ -237,7 +237,7 @@ static void log_cases(const struct labelling *work, struct cases cases, const ch
 
 static convae_status take_rows(const struct labelling *work)
 {
-    struct troubles troubles = {0};
+    struct troubles troubles = {};
     for (size_t row = work->first_row; row < work->sheet.row_count; row++)
         TRY(take_row(work, &work->sheet.rows[row], &troubles));
     if (troubles.missing.count > 0)
@@ -246,7 +246,7 @@ static convae_status take_rows(const struct labelling *work)
                     troubles.missing.row, utf8_quote_all(troubles.missing.name).text,
                     (int)work->images->folder_bytes, work->images->paths[0],
                     troubles.missing.count);
-    struct cases unlabelled = {0};
+    struct cases unlabelled = {};
     for (size_t image = 0; image < work->images->count; image++) {
         if (!work->labels[image])
             note(&unlabelled, image_list_name(work->images, image), 0);

@@ -12,7 +12,7 @@ enum {
     BLOCK_ITEMS = 4096,
 };
 
-PRINTF_LIKE(3, 4)
+[[gnu::format(printf, 3, 4)]]
 static char *put_item(const convae_context *context, char *at, const char *format, ...)
 {
     va_list arguments;

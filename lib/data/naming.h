@@ -2,7 +2,6 @@
 #ifndef CONVAE_DATA_NAMING_H
 #define CONVAE_DATA_NAMING_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum data_format {

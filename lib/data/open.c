@@ -81,7 +81,7 @@ static convae_status list_and_read(const struct request *request, struct folder 
                                    convae_dataset **dataset)
 {
     const bool is_folder = path_is_folder(path);
-    const char *sheet = names_sheet(request->labels) ? request->labels : NULL;
+    const char *sheet = names_sheet(request->labels) ? request->labels : nullptr;
     if (is_folder)
         TRY(folder_list(folder, path));
     if (is_folder ? !folder->files || sheet : path_is_image(path))
@@ -93,7 +93,7 @@ static convae_status list_and_read(const struct request *request, struct folder 
     if (!request->labels || (sheet && images->count > 0))
         return CONVAE_OK;
     /* The data's own names were for its own labels. */
-    (*dataset)->class_names = NULL;
+    (*dataset)->class_names = nullptr;
     (*dataset)->class_name_count = 0;
     return array_read_labels(request->labels, *dataset);
 }
@@ -114,7 +114,7 @@ static convae_status pair_with_targets(const convae_dataset *inputs,
                                        convae_dataset **paired)
 {
     const struct request request = {inputs->context, options->split, .as_targets = true};
-    convae_dataset *targets = NULL;
+    convae_dataset *targets = nullptr;
     convae_status status = read_path(&request, options->targets, &targets);
     if (status == CONVAE_OK)
         status = convae_dataset_with_targets(inputs, targets, paired);
@@ -135,7 +135,7 @@ convae_status convae_dataset_open(convae_context *context, const char *path,
 
     const struct request request = {
         context, ours.split, .finds_labels = !ours.labels && !ours.targets, .labels = ours.labels};
-    convae_dataset *inputs = NULL;
+    convae_dataset *inputs = nullptr;
     convae_status status = read_path(&request, path, &inputs);
     if (status != CONVAE_OK || !ours.targets)
         return dataset_hand_over(status, inputs, dataset);

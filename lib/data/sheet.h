@@ -4,7 +4,7 @@
 
 #include <convae/context.h>
 
-#define SHEET_BYTES_LIMIT ((size_t)1 << 30)
+constexpr size_t SHEET_BYTES_LIMIT = (size_t)1 << 30;
 
 struct sheet_row {
     size_t number; /* From 1, as a spreadsheet shows it. */

@@ -2,19 +2,16 @@
 #include "core/error.h"
 #include "data/sheet.h"
 
-convae_status sheet_parse(const convae_context *context, const char *text, char separator,
+convae_status sheet_parse([[maybe_unused]] const convae_context *context,
+                          [[maybe_unused]] const char *text, [[maybe_unused]] char separator,
                           struct sheet *sheet)
 {
-    (void)context;
-    (void)text;
-    (void)separator;
-    *sheet = (struct sheet){0};
+    *sheet = (struct sheet){};
     return FAIL(CONVAE_ERROR_STATE,
                 "this build of libconvae cannot read CSV; that takes libcsv and -Dcsv=enabled");
 }
 
-void sheet_free(const convae_context *context, const struct sheet *sheet)
+void sheet_free([[maybe_unused]] const convae_context *context,
+                [[maybe_unused]] const struct sheet *sheet)
 {
-    (void)context;
-    (void)sheet;
 }

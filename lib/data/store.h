@@ -8,8 +8,8 @@
 #include <stdatomic.h>
 
 /* The most samples in a data set, and the most classes. */
-#define SAMPLES_LIMIT ((size_t)INT32_MAX)
-#define CLASSES_LIMIT (1 << 20)
+constexpr size_t SAMPLES_LIMIT = INT32_MAX;
+constexpr int CLASSES_LIMIT = 1 << 20;
 
 /* One sample's values, in C, H, W order. */
 struct sample {

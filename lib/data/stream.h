@@ -3,7 +3,6 @@
 #define CONVAE_DATA_STREAM_H
 
 #include <convae/base.h>
-#include <stdbool.h>
 
 struct stream {
     const char *path;

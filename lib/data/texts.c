@@ -19,7 +19,7 @@ static int32_t as_number(const char *text)
     const char *rest = digits + strspn(digits, "0123456789");
     const bool is_whole =
         rest > digits && (!*rest || (*rest == '.' && !rest[1 + strspn(rest + 1, "0")]));
-    const long number = is_whole ? strtol(text, NULL, 10) : NO_NUMBER;
+    const long number = is_whole ? strtol(text, nullptr, 10) : NO_NUMBER;
     return number >= -1 && number < CLASSES_LIMIT ? (int32_t)number : NO_NUMBER;
 }
 
@@ -73,7 +73,7 @@ convae_status dataset_of_texts(struct store *store, convae_dataset **dataset)
 static convae_status borrow_images(const convae_dataset *dataset, const char *const *texts,
                                    struct store *store)
 {
-    TRY(dataset_select(dataset, NULL, dataset->count, &store->lender));
+    TRY(dataset_select(dataset, nullptr, dataset->count, &store->lender));
     for (size_t i = 0; i < dataset->count; i++) {
         if (texts[i] && !utf8_is_printable(texts[i]))
             return FAIL(CONVAE_ERROR_ARGUMENT,
@@ -104,26 +104,26 @@ convae_status convae_dataset_with_texts(const convae_dataset *images, const char
 const char *convae_dataset_text(const convae_dataset *dataset, size_t sample)
 {
     if (!dataset || sample >= dataset->count)
-        return NULL;
+        return nullptr;
     const struct sample_address address = dataset->inputs.addresses[sample];
     const struct store *store = dataset->inputs.stores[address.store];
-    return store->texts ? store->texts[address.index] : NULL;
+    return store->texts ? store->texts[address.index] : nullptr;
 }
 
 const char *convae_dataset_file(const convae_dataset *dataset, size_t sample)
 {
     if (!dataset || sample >= dataset->count)
-        return NULL;
+        return nullptr;
     const struct sample_address address = dataset->inputs.addresses[sample];
     const struct store *store = dataset->inputs.stores[address.store];
     if (store->lender)
         return convae_dataset_file(store->lender, address.index);
-    return store->files ? store->files[address.index] : NULL;
+    return store->files ? store->files[address.index] : nullptr;
 }
 
 convae_status dataset_locate(const convae_dataset *dataset, size_t sample, convae_status status)
 {
-    const char *file = status == CONVAE_OK ? NULL : convae_dataset_file(dataset, sample);
+    const char *file = status == CONVAE_OK ? nullptr : convae_dataset_file(dataset, sample);
     if (file)
         error_locate("%s", file);
     else if (status != CONVAE_OK)

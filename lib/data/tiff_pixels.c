@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "core/memory.h"
 
-#define BLOCK_BYTES_LIMIT (2 * SAMPLE_VALUES_LIMIT)
+constexpr size_t BLOCK_BYTES_LIMIT = 2 * SAMPLE_VALUES_LIMIT;
 
 /* A block is a strip or a tile. */
 struct layout {
@@ -51,7 +51,7 @@ static uint16_t colours_of(TIFF *tiff, uint16_t photometric)
 
 static uint16_t alpha_of(const struct layout *layout)
 {
-    uint16_t count = 0, *kinds = NULL;
+    uint16_t count = 0, *kinds = nullptr;
     TIFFGetFieldDefaulted(layout->tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
     if (count == 0 || layout->stored_channels <= layout->colours)
         return EXTRASAMPLE_UNSPECIFIED;
@@ -222,7 +222,7 @@ static convae_status look_up_colours(const convae_context *context, const struct
 static convae_status read_with_palette(const convae_context *context, const struct layout *layout,
                                        struct raster *raster)
 {
-    struct raster indices = {0};
+    struct raster indices = {};
     convae_status status = read_stored(context, layout, &indices);
     if (status == CONVAE_OK)
         status = look_up_colours(context, layout, &indices, raster);

@@ -83,7 +83,7 @@ static void measure(const convae_dataset *dataset, const struct fitting *fitting
     const size_t samples =
         size_min(dataset->count, size_clamp(MEASURED_VALUES / shape_values(fitting->shape),
                                             MEASURED_SAMPLES_AT_LEAST, MEASURED_SAMPLES));
-    struct random random = {0};
+    struct random random = {};
     for (size_t i = 0; i < samples; i++) {
         /* One from each stretch, since data may be sorted by class or cycle through them. */
         const struct range stretch = range_part(dataset->count, samples, i);
@@ -148,7 +148,7 @@ convae_status convae_dataset_classify(const convae_dataset *dataset, const conva
     REQUIRE(dataset);
     REQUIRE(network);
     REQUIRE(classes);
-    return classify(dataset, network, (struct answers){classes, confidences, NULL});
+    return classify(dataset, network, (struct answers){classes, confidences, nullptr});
 }
 
 convae_status convae_dataset_classify_with_gaps(const convae_dataset *dataset,

@@ -48,7 +48,7 @@ convae_status dataset_select(const convae_dataset *dataset, const uint32_t *samp
 convae_status dataset_of_targets(const convae_dataset *dataset, convae_dataset **targets)
 {
     TRY(dataset_new(dataset->context, dataset->count, dataset->targets.store_count, 0, targets));
-    list_take(&dataset->targets, NULL, dataset->count, &(*targets)->inputs, 0);
+    list_take(&dataset->targets, nullptr, dataset->count, &(*targets)->inputs, 0);
     return CONVAE_OK;
 }
 
@@ -65,8 +65,8 @@ convae_status convae_dataset_with_targets(const convae_dataset *inputs,
     convae_dataset *made;
     TRY(dataset_new(inputs->context, inputs->count, inputs->inputs.store_count,
                     targets->inputs.store_count, &made));
-    list_take(&targets->inputs, NULL, made->count, &made->targets, 0);
-    take_inputs(inputs, NULL, made->count, made, 0);
+    list_take(&targets->inputs, nullptr, made->count, &made->targets, 0);
+    take_inputs(inputs, nullptr, made->count, made, 0);
     *paired = made;
     return CONVAE_OK;
 }
@@ -97,10 +97,10 @@ convae_status convae_dataset_join(const convae_dataset *first, const convae_data
     TRY(dataset_new(first->context, first->count + second->count,
                     first->inputs.store_count + second->inputs.store_count,
                     first->targets.store_count + second->targets.store_count, &made));
-    list_take(&first->targets, NULL, first->count, &made->targets, 0);
-    list_take(&second->targets, NULL, second->count, &made->targets, first->count);
-    take_inputs(first, NULL, first->count, made, 0);
-    take_inputs(second, NULL, second->count, made, first->count);
+    list_take(&first->targets, nullptr, first->count, &made->targets, 0);
+    list_take(&second->targets, nullptr, second->count, &made->targets, first->count);
+    take_inputs(first, nullptr, first->count, made, 0);
+    take_inputs(second, nullptr, second->count, made, first->count);
     *joined = made;
     return CONVAE_OK;
 }

@@ -5,8 +5,8 @@
 #include "kernels/activation.h"
 #include "kernels/vector.h"
 
-#define STANH_HEIGHT 1.7159F
-#define STANH_SLOPE (2.0F / 3)
+constexpr float STANH_HEIGHT = 1.7159F;
+constexpr float STANH_SLOPE = 2.0F / 3;
 
 /*
  * height * tanh(slope * x), as x P(x^2) / Q(x^2). The coefficients are a minimax fit on [0, 8.5],
@@ -34,7 +34,7 @@ INLINE vec activate(struct activation activation, vec x)
 {
     switch (activation.function) {
     case ACTIVATION_RELU:
-        return maximum((vec){0}, x);
+        return maximum((vec){}, x);
     case ACTIVATION_LEAKY:
         return choose(x > 0, x, x * activation.slope);
     case ACTIVATION_TANH:
@@ -53,7 +53,7 @@ INLINE vec activate_backward(struct activation activation, vec y, vec dy)
 {
     switch (activation.function) {
     case ACTIVATION_RELU:
-        return choose(y > 0, dy, (vec){0});
+        return choose(y > 0, dy, (vec){});
     case ACTIVATION_LEAKY:
         return choose(y > 0, dy, dy * activation.slope);
     case ACTIVATION_TANH:

@@ -33,7 +33,7 @@ INLINE void backward_with(struct activation activation, const float *y, const fl
 static void forward(struct activation activation, const float *x, size_t count, float *y)
 {
     if (activation.function != ACTIVATION_NONE || x != y)
-        FOR_ACTIVATION(activation, forward_with, x, NULL, count, y);
+        FOR_ACTIVATION(activation, forward_with, x, nullptr, count, y);
 }
 
 static void add(struct activation activation, const float *x, const float *other, size_t count,

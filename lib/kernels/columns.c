@@ -22,8 +22,8 @@ struct strip {
 INLINE void strip_moments(const struct column_sums *sums, const float *x, struct strip strip)
 {
     const vec pivot = load_first(x + strip.start, strip.lanes);
-    vec sum = {0};
-    vec squares = {0};
+    vec sum = {};
+    vec squares = {};
     for (size_t row = 0; row < strip.rows; row++) {
         __builtin_prefetch(x + strip.ahead + row * strip.lanes);
         const vec step = load_first(x + strip.start + row * sums->width, strip.lanes) - pivot;
@@ -39,8 +39,8 @@ INLINE void strip_products(const struct column_sums *sums, const float *centres,
                            const float *dy, struct strip strip)
 {
     const vec centre = load_first(centres + strip.column, strip.lanes);
-    vec sum = {0};
-    vec products = {0};
+    vec sum = {};
+    vec products = {};
     for (size_t row = 0; row < strip.rows; row++) {
         const size_t at = strip.start + row * sums->width;
         __builtin_prefetch(x + strip.ahead + row * strip.lanes);
@@ -84,7 +84,7 @@ INLINE void sum_blocks(const struct column_sums *sums, const float *centres, con
 
 static void sum_moments(const struct column_sums *sums, const float *x, size_t count)
 {
-    sum_blocks(sums, NULL, x, NULL, count);
+    sum_blocks(sums, nullptr, x, nullptr, count);
 }
 
 static void sum_products(const struct column_sums *sums, const float *centres, const float *x,
@@ -124,7 +124,7 @@ INLINE void sweep_lanes(struct activation activation, unsigned terms, struct swe
                         size_t row_start, size_t column, size_t lanes)
 {
     const size_t at = row_start + column;
-    vec value = {0};
+    vec value = {};
     if (terms & LINE)
         value = line(sweep.lines, column, load_first(sweep.x + at, lanes));
     if (terms & SCALED_DY)

@@ -11,9 +11,9 @@ enum {
 };
 
 /* Notes the next `count` places of a walk. If it has fewer `left`, the last one is repeated. */
-static __attribute__((noinline)) void take_places(size_t count, size_t left,
-                                                  const struct walk *walk, struct walker *walker,
-                                                  struct place *places)
+[[gnu::noinline]]
+static void take_places(size_t count, size_t left, const struct walk *walk, struct walker *walker,
+                        struct place *places)
 {
     walker_list(walker, walk, size_min(count, left), places);
     for (size_t i = left; i < count; i++)
@@ -24,7 +24,7 @@ INLINE void start_sums(const float *bias, size_t channel, vec sums[PIXELS])
 {
     UNROLL
     for (size_t i = 0; i < PIXELS; i++)
-        sums[i] = bias ? load(bias + channel) : (vec){0};
+        sums[i] = bias ? load(bias + channel) : (vec){};
 }
 
 INLINE void gather_vector(const struct walk *window, const float *const image[PIXELS],
@@ -49,7 +49,7 @@ static void gather_anywhere(const struct depthwise *shape, const float *image, c
                             const float *bias, float *maps)
 {
     const size_t channels = shape->channels;
-    struct walker pixel = {0};
+    struct walker pixel = {};
     for (size_t left = walk_length(&shape->pixels); left > 0; left -= size_min(left, PIXELS)) {
         struct place places[PIXELS];
         const float *from[PIXELS];
@@ -101,7 +101,7 @@ INLINE bool gather_sliding(size_t size, size_t stride, const struct depthwise *g
     if (shape.window.inner.count != size ||
         line.image_step != stride * shape.window.inner.image_step || line.count < PIXELS)
         return false;
-    struct walker start = {0};
+    struct walker start = {};
     for (size_t left = walk_length(&shape.pixels); left > 0; left -= line.count) {
         for (size_t next = 0; next < line.count; next += PIXELS) {
             const size_t first = size_min(next, line.count - PIXELS);
@@ -139,9 +139,9 @@ static void scatter(const struct depthwise *given, const float *maps, const floa
     const struct depthwise shape = *given; /* The stores cannot alias a copy. */
     const struct level line = shape.pixels.inner;
     const size_t taps = walk_length(&shape.window);
-    struct walker pixel = {0};
+    struct walker pixel = {};
     for (size_t left = walk_length(&shape.pixels); left > 0; left -= line.count) {
-        struct walker tap = {0};
+        struct walker tap = {};
         for (size_t index = 0; index < taps; index++) {
             for (size_t channel = 0; channel < shape.channels; channel += LANES) {
                 const size_t lanes = shape.channels - channel;
@@ -162,7 +162,7 @@ INLINE void correlate_taps(const struct walk *pixels, const float *image,
                            const struct place taps[TAPS], const float *maps, vec sums[TAPS])
 {
     const struct level line = pixels->inner;
-    struct walker pixel = {0};
+    struct walker pixel = {};
     for (size_t left = walk_length(pixels); left > 0; left -= line.count) {
         for (size_t along = 0; along < line.count; along++) {
             const float *from = image + pixel.in_image + along * line.image_step;
@@ -179,7 +179,7 @@ static void correlate(const struct depthwise *shape, const float *image, const f
                       float *gradient)
 {
     const size_t taps = walk_length(&shape->window);
-    struct walker tap = {0};
+    struct walker tap = {};
     for (size_t first = 0; first < taps; first += TAPS) {
         struct place places[TAPS] = {{0}};
         take_places(TAPS, taps - first, &shape->window, &tap, places);

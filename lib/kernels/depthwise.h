@@ -4,8 +4,6 @@
 
 #include "kernels/walk.h"
 
-#include <stdbool.h>
-
 struct depthwise {
     struct walk pixels; /* Through the image and the maps. */
     struct walk window; /* Through the image and the weights, tap by tap. */

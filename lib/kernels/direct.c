@@ -21,7 +21,7 @@ enum picking {
 
 /* The rows whose sums fit in registers beside a row of the matrix, its picks and the image's. */
 #define FITTING_ROWS(picking, vectors)                                                             \
-    ((picking) == PICK_NONE ? (REGISTERS - 1) / (vectors)-1 : (REGISTERS - 2) / (vectors)-2)
+    ((picking) == PICK_NONE ? (REGISTERS - 1) / (vectors) - 1 : (REGISTERS - 2) / (vectors) - 2)
 #define ROWS_FOR(picking, vectors)                                                                 \
     (FITTING_ROWS(picking, vectors) > MOST_ROWS ? MOST_ROWS : FITTING_ROWS(picking, vectors))
 
@@ -198,7 +198,7 @@ static void multiply_rows(const struct direct_product *product, struct panel pan
         const size_t most_rows = row_count == 1 ? 1 : ROWS_FOR(picking, (unsigned)vectors);
         panel.last_lanes = columns_left - (vectors - 1) * LANES;
         panel.bias = bias ? bias + column : zeros;
-        panel.picks = picks ? picks + column : NULL;
+        panel.picks = picks ? picks + column : nullptr;
         for (size_t done = 0, height; done < row_count; done += height) {
             height = next_size(row_count - done, most_rows);
             blocks[picking][height][vectors](&panel, rows + done);
@@ -229,7 +229,7 @@ static void multiply(const struct direct_product *product)
 {
     const struct walk starts = {{1, 0, 0}, product->depth.outer, product->depth.middle};
     struct place lines[TABLE_LINES];
-    struct walker line = {0};
+    struct walker line = {};
     struct panel panel = {.bias = product->bias,
                           .lines = lines,
                           .line = product->depth.inner,
@@ -239,7 +239,7 @@ static void multiply(const struct direct_product *product)
         walker_list(&line, &starts, count, lines);
         panel.lines_end = lines + count;
         multiply_lines(product, panel);
-        panel.bias = NULL;
+        panel.bias = nullptr;
         panel.accumulate = true;
     }
 }

@@ -5,8 +5,6 @@
 #include "core/sizes.h"
 #include "kernels/walk.h"
 
-#include <stdbool.h>
-
 /*
  * For each place r of `rows` in `row_range`, and each column n:
  *

@@ -3,8 +3,8 @@
 
 #include "kernels/vector.h"
 
-#define BYTE_SCALE (1.0F / UINT8_MAX)
-#define WORD_SCALE (1.0F / UINT16_MAX)
+constexpr float BYTE_SCALE = 1.0F / UINT8_MAX;
+constexpr float WORD_SCALE = 1.0F / UINT16_MAX;
 
 INLINE vec to_floats(ivec numbers)
 {
@@ -74,7 +74,7 @@ enum {
 
 /* Where consecutive pixels of the result fall in the frame: after which pixel, and how far on. */
 struct run {
-    _Alignas(sizeof(vec)) uint32_t index[RUN_PIXELS];
+    alignas(sizeof(vec)) uint32_t index[RUN_PIXELS];
     float down[RUN_PIXELS], across[RUN_PIXELS];
     size_t count;
 };
@@ -108,10 +108,10 @@ INLINE vec byte_of(vec four, int byte)
 }
 
 /* With each byte next to the one below it, 32 bits hold all four neighbours. */
-static void blend_pairs(const void *table, size_t stride, const struct run *run, float *to)
+static void blend_pairs(const void *table, [[maybe_unused]] size_t stride, const struct run *run,
+                        float *to)
 {
-    (void)stride;
-    _Alignas(sizeof(vec)) uint32_t neighbours[RUN_PIXELS];
+    alignas(sizeof(vec)) uint32_t neighbours[RUN_PIXELS];
     gather(table, sizeof(uint16_t), run, neighbours);
     for (size_t at = 0, count = run->count; at < count; at += LANES) {
         const vec four = load(neighbours + at);
@@ -124,7 +124,7 @@ static void blend_pairs(const void *table, size_t stride, const struct run *run,
 
 static void blend_floats(const void *table, size_t stride, const struct run *run, float *to)
 {
-    _Alignas(sizeof(vec)) uint32_t corners[4][RUN_PIXELS];
+    alignas(sizeof(vec)) uint32_t corners[4][RUN_PIXELS];
     for (size_t corner = 0; corner < 4; corner++)
         gather((const char *)table + (corner % 2 * stride + corner / 2) * sizeof(float),
                sizeof(float), run, corners[corner]);

@@ -2,7 +2,6 @@
 #ifndef CONVAE_KERNELS_IMAGE_H
 #define CONVAE_KERNELS_IMAGE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

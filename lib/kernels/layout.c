@@ -27,7 +27,7 @@ INLINE void transpose_block(const float *from, size_t from_stride, size_t rows, 
     vec square[LANES];
     UNROLL
     for (size_t row = 0; row < LANES; row++)
-        square[row] = row < rows ? load_first(from + row * from_stride, columns) : (vec){0};
+        square[row] = row < rows ? load_first(from + row * from_stride, columns) : (vec){};
     transpose_square(square);
     UNROLL
     for (size_t column = 0; column < LANES; column++) {
@@ -111,7 +111,7 @@ static void copy_rows(const float *from, size_t from_stride, size_t rows, size_t
 INLINE void clear(float *from, const float *end)
 {
     for (; from < end; from += LANES)
-        store(from, keep_in_register((vec){0}));
+        store(from, keep_in_register((vec){}));
 }
 
 /* Whole vectors may spill, because what follows them is written later. */
@@ -156,8 +156,8 @@ static void scale_channels(float *values, size_t count, size_t channels, const f
 {
     const size_t period = channels < LANES ? LANES / channels * channels : channels;
     for (size_t first = 0; first < period; first += LANES) {
-        vec factor = {0};
-        vec offset = {0};
+        vec factor = {};
+        vec offset = {};
         for (size_t lane = 0; lane < LANES; lane++) {
             factor[lane] = scales[(first + lane) % channels];
             offset[lane] = offsets[(first + lane) % channels];

@@ -56,7 +56,7 @@ INLINE double sum_terms(term_function *term_of, const float *outputs, const floa
     double total = 0;
     for (size_t at = 0; at < count;) {
         const size_t end = count - at < BLOCK_VALUES ? count : at + BLOCK_VALUES;
-        vec sum = {0};
+        vec sum = {};
         for (; at < end; at += LANES) {
             const size_t left = end - at;
             const struct term term =

@@ -25,7 +25,7 @@ if host_machine.cpu_family() == 'x86_64'
   ]
 endif
 
-# C11 mode would otherwise keep multiplications and additions apart.
+# ISO C mode would otherwise keep multiplications and additions apart.
 kernel_arguments = ['-ffp-contract=fast', '-fno-math-errno']
 
 kernel_objects = []

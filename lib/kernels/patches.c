@@ -116,9 +116,9 @@ static void add_overlapping(struct line line, float *image)
         const size_t starts_end = size_min(at + LANES, end);
         const float *from = line.rows + (ptrdiff_t)(at - first_start);
         uvec in_run = (uvec)lane_numbers() + (uint32_t)(at - first_start);
-        vec sum = {0};
+        vec sum = {};
         for (size_t start = first_start; start < starts_end; start += line.step) {
-            sum += choose(in_run < (uint32_t)line.length, load(from), (vec){0});
+            sum += choose(in_run < (uint32_t)line.length, load(from), (vec){});
             in_run -= (uint32_t)line.step;
             from += (ptrdiff_t)(line.stride - line.step);
         }
@@ -221,7 +221,7 @@ INLINE void gather_apart(const struct patch_product *product, size_t window, siz
         return;
     for (size_t i = count; i < LANES; i++)
         sums[i] = sums[0];
-    store_first(out, sum_each(sums) + (product->accumulate ? load_first(out, count) : (vec){0}),
+    store_first(out, sum_each(sums) + (product->accumulate ? load_first(out, count) : (vec){}),
                 count);
 }
 
@@ -281,7 +281,7 @@ INLINE void correlate_channels(size_t vectors, size_t abreast, const struct patc
         const float *row = rows + c * product->matrix_stride;
         UNROLL
         for (size_t v = 0; v < vectors; v++)
-            sums[c][v] = product->accumulate ? load(row + v * LANES) : (vec){0};
+            sums[c][v] = product->accumulate ? load(row + v * LANES) : (vec){};
     }
     for (size_t window = 0; window < product->windows; window++) {
         UNROLL

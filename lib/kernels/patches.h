@@ -5,8 +5,6 @@
 #include "core/sizes.h"
 #include "kernels/walk.h"
 
-#include <stdbool.h>
-
 /*
  * Some taps of the patches of some pixels. The walks' other steps are not used, and the window's
  * inner loop must move one float at a time. Rows are `stride` apart, which is whole cache lines.

@@ -114,14 +114,14 @@ INLINE void spread_cell(const struct pool_row *row, struct cell cell, struct ope
     FOR_EACH_PIXEL(cell, y, x)
     {
         put(with.out + offset_of(row, cell, y, x),
-            choose(winner == number_of(row, cell, y, x), value, (vec){0}), cell.lanes, with.add);
+            choose(winner == number_of(row, cell, y, x), value, (vec){}), cell.lanes, with.add);
     }
 }
 
 INLINE void collect_cell(const struct pool_row *row, struct cell cell, struct operands with)
 {
     const ivec winner = (ivec)load(with.winners + cell.in_maps);
-    vec value = {0};
+    vec value = {};
     FOR_EACH_PIXEL(cell, y, x)
     {
         value = choose(winner == number_of(row, cell, y, x),
@@ -149,7 +149,7 @@ INLINE vec scale_of(struct cell cell, struct operands with)
 
 INLINE void sum_cell(const struct pool_row *row, struct cell cell, struct operands with)
 {
-    const vec bias = with.bias ? load(with.bias + cell.channel) : (vec){0};
+    const vec bias = with.bias ? load(with.bias + cell.channel) : (vec){};
     store_first(with.out + cell.in_maps,
                 window_sum(row, cell, with.image) * scale_of(cell, with) + bias, cell.lanes);
 }
@@ -219,7 +219,7 @@ static void weigh(const struct pool_row *given, const float *image, const float 
 {
     const struct pool_row row = *given;
     for (size_t channel = 0; channel < row.channels; channel += LANES) {
-        vec total = {0};
+        vec total = {};
         for (size_t window = 0; window < row.windows; window++) {
             const struct range columns = axis_reach(row.across, window, row.columns);
             const size_t at = columns.first * row.image_step + channel;
@@ -272,7 +272,7 @@ static void pool_planes(const struct planes *given, const float *from, float *ma
                                planes.first_pixel + 2 * (int32_t)row * planes.row_pixels,
                                maxima + at, winners + at);
             else
-                pool_plane_row(&planes, rows, bias, 0, maxima + at, NULL);
+                pool_plane_row(&planes, rows, bias, 0, maxima + at, nullptr);
         }
     }
 }

@@ -21,7 +21,7 @@ static void softmax_short_rows(const float *x, size_t rows, size_t length, float
         vec largest = load(columns[0]);
         for (size_t i = 1; i < length; i++)
             largest = maximum(largest, load(columns[i]));
-        vec total = {0};
+        vec total = {};
         for (size_t i = 0; i < length; i++) {
             store(columns[i], exponential(load(columns[i]) - largest));
             total += load(columns[i]);
@@ -93,7 +93,7 @@ static void softmax_backward(const float *y, const float *dy, size_t rows, size_
         return;
     }
     for (size_t end = length; end <= rows * length; end += length) {
-        vec products = {0};
+        vec products = {};
         for (size_t i = end - length; i < end; i += LANES)
             products += load_first(y + i, end - i) * load_first(dy + i, end - i);
         const float expected = sum_lanes(products);
@@ -113,7 +113,7 @@ INLINE vec offset_from_code(const struct codes *codes, size_t number, const floa
 static void distances(const struct codes *codes, const float *x, float *y)
 {
     for (size_t number = 0; number < codes->classes; number++) {
-        vec squares = {0};
+        vec squares = {};
         for (size_t at = 0; at < codes->length; at += LANES) {
             const vec offset = offset_from_code(codes, number, x, at);
             squares += offset * offset;
@@ -126,7 +126,7 @@ static void distances_backward(const struct codes *codes, const float *x, const 
                                float *dx)
 {
     for (size_t at = 0; at < codes->length; at += LANES) {
-        vec sum = {0};
+        vec sum = {};
         for (size_t number = 0; number < codes->classes; number++)
             sum += dy[number] * offset_from_code(codes, number, x, at);
         store_first(dx + at, sum + sum, codes->length - at);

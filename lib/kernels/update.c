@@ -3,7 +3,7 @@
 
 #include "kernels/vector.h"
 
-#define ADAM_EPSILON 1e-8F
+constexpr float ADAM_EPSILON = 1e-8F;
 
 static void sgd(struct update_arrays arrays, struct update_rule rule, size_t first, size_t end)
 {
@@ -38,7 +38,7 @@ static void adamw(struct update_arrays arrays, struct update_rule rule, size_t f
 
 static float slope(const float *gradients, const float *scales, size_t count)
 {
-    vec sum = {0};
+    vec sum = {};
     for (size_t at = 0; at < count; at += LANES)
         sum += load(gradients + at) * load(gradients + at) * load(scales + at);
     return sum_lanes(sum);

@@ -3,7 +3,6 @@
 #ifndef CONVAE_KERNELS_VECTOR_H
 #define CONVAE_KERNELS_VECTOR_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -22,7 +21,7 @@
 #define KERNEL_TABLE(group) const struct group##_kernels KERNEL_JOIN(group##_kernels, KERNEL_BUILD)
 
 /* Helpers whose constant arguments must fold, so that their arrays of vectors become registers. */
-#define INLINE static inline __attribute__((always_inline))
+#define INLINE [[gnu::always_inline]] static inline
 #define UNROLL _Pragma("GCC unroll 32")
 
 #if defined(__AVX512F__) || defined(__aarch64__)
@@ -38,12 +37,12 @@ typedef float unaligned_vec __attribute__((vector_size(sizeof(vec)), aligned(4),
 
 INLINE vec splat(float value)
 {
-    return value - (vec){0};
+    return value - (vec){};
 }
 
 INLINE ivec splat_int(int32_t value)
 {
-    return value + (ivec){0};
+    return value + (ivec){};
 }
 
 /* 0, 1, 2, ... */
@@ -75,7 +74,7 @@ INLINE vec load_first(const void *from, size_t count)
 #elif defined(__AVX2__)
     return _mm256_maskload_ps(from, (__m256i)(lane_numbers() < (int32_t)count));
 #else
-    vec value = {0};
+    vec value = {};
     memcpy(&value, from, count * sizeof(float));
     return value;
 #endif
@@ -143,32 +142,26 @@ INLINE const float *keep_as_base(const float *base)
 #define ODDS 1, 3, 5, 7
 #endif
 
-#if defined(__clang__)
-#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ivec){__VA_ARGS__})
-#endif
-
 /* a[0], b[0], a[1], b[1], ... and the same from the middle on. */
 INLINE vec zip_low(vec a, vec b)
 {
-    return SHUFFLE(a, b, LOW_HALVES);
+    return __builtin_shufflevector(a, b, LOW_HALVES);
 }
 
 INLINE vec zip_high(vec a, vec b)
 {
-    return SHUFFLE(a, b, HIGH_HALVES);
+    return __builtin_shufflevector(a, b, HIGH_HALVES);
 }
 
 /* Every other lane of a, and then of b. */
 INLINE vec even_lanes(vec a, vec b)
 {
-    return SHUFFLE(a, b, EVENS);
+    return __builtin_shufflevector(a, b, EVENS);
 }
 
 INLINE vec odd_lanes(vec a, vec b)
 {
-    return SHUFFLE(a, b, ODDS);
+    return __builtin_shufflevector(a, b, ODDS);
 }
 
 /* Lanes of `yes` where a comparison's `mask` is set, and of `no` elsewhere. */

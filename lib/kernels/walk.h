@@ -58,7 +58,7 @@ static inline struct walk walk_simplified(struct walk walk)
 static inline struct walker walker_at(const struct walk *walk, size_t place)
 {
     if (place == 0)
-        return (struct walker){0};
+        return (struct walker){};
     const size_t inner = place % walk->inner.count;
     const size_t middle = place / walk->inner.count % walk->middle.count;
     const size_t outer = place / walk->inner.count / walk->middle.count;

@@ -7,7 +7,7 @@
 
 #include "kernels/vector.h"
 
-#define PAIRS(points) (((points)-1) / 2)
+#define PAIRS(points) (((points) - 1) / 2)
 
 /* Each set gave the least rounding error in a search over short binary fractions. */
 static const double pair_points[WINOGRAD_MOST_POINTS + 1][4] = {
@@ -173,7 +173,7 @@ INLINE void lines_to_terms(int points, int terms, struct transform lines, const 
             vector_to_terms(points, terms, from + at, lines.point_stride, bases, to, start + at,
                             LANES);
         for (; at + LANES <= lines.length; at += LANES)
-            vector_to_terms(points, terms, from + at, lines.point_stride, NULL, to, start + at,
+            vector_to_terms(points, terms, from + at, lines.point_stride, nullptr, to, start + at,
                             LANES);
         if (at < lines.length)
             vector_to_terms(points, terms, from + at, lines.point_stride, bases, to, start + at,

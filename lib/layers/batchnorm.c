@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#define MOMENTUM 0.1
+constexpr double MOMENTUM = 0.1;
 
 /* What a training step keeps in call->state, as one row of channels each. */
 enum {
@@ -27,11 +27,9 @@ static uint64_t count_connections(const struct layer *layer)
     return 2 * (uint64_t)shape_values(layer->output);
 }
 
-static void initialise(const struct layer *layer, struct spread spread, struct random *random,
-                       float *flat)
+static void initialise(const struct layer *layer, [[maybe_unused]] struct spread spread,
+                       [[maybe_unused]] struct random *random, float *flat)
 {
-    (void)spread;
-    (void)random;
     array_fill(layer->arrays[ARRAY_WEIGHT], 1, flat);
     array_fill(layer->arrays[ARRAY_RUNNING_VARIANCE], 1, flat);
 }

@@ -5,8 +5,6 @@
 #include "kernels/activation.h"
 #include "ops/team.h"
 
-#include <stdbool.h>
-
 struct layer;
 struct linear_call;
 

@@ -5,7 +5,7 @@
 #include "layers/kinds.h"
 #include "layers/table.h"
 
-#define TABLE_ENTRIES_LIMIT ((size_t)1 << 23)
+constexpr size_t TABLE_ENTRIES_LIMIT = (size_t)1 << 23;
 
 static convae_status check(const convae_layer_options *options)
 {
@@ -19,9 +19,8 @@ static convae_status check(const convae_layer_options *options)
     return CONVAE_OK;
 }
 
-static convae_status connect(struct layer *layer, const struct layer *source)
+static convae_status connect(struct layer *layer, [[maybe_unused]] const struct layer *source)
 {
-    (void)source;
     const convae_layer_options *options = &layer->options;
     if (options->table && options->table_inputs != layer->input.channels)
         return FAIL(CONVAE_ERROR_ARGUMENT, "its table is for %u input maps, but it gets %u",

@@ -22,9 +22,8 @@ static size_t image_length(const convae_layer_options *options, size_t side, siz
     return padded - size_min(2 * axis.pad, padded);
 }
 
-static convae_status connect(struct layer *layer, const struct layer *source)
+static convae_status connect(struct layer *layer, [[maybe_unused]] const struct layer *source)
 {
-    (void)source;
     const convae_layer_options *options = &layer->options;
     const size_t rows = image_length(options, 0, layer->input.rows);
     const size_t columns = image_length(options, 1, layer->input.columns);

@@ -3,9 +3,8 @@
 #include "layers/geometry.h"
 #include "layers/kinds.h"
 
-static convae_status connect(struct layer *layer, const struct layer *source)
+static convae_status connect(struct layer *layer, [[maybe_unused]] const struct layer *source)
 {
-    (void)source;
     const struct axis point = {.size = 1, .stride = 1, .dilation = 1};
     const convae_shape image = {(uint32_t)shape_values(layer->input), 1, 1};
     layer->output = (convae_shape){layer->options.units, 1, 1};

@@ -8,12 +8,12 @@
 #include <string.h>
 
 #define PLACE(member)                                                                              \
-    offsetof(convae_layer_options, member), sizeof(((convae_layer_options *)NULL)->member)
+    offsetof(convae_layer_options, member), sizeof(((convae_layer_options *)nullptr)->member)
 #define POINTER_PLACE(member) offsetof(convae_layer_options, member), sizeof(void *)
 
-#define UNITS_LIMIT ((uint32_t)SAMPLE_VALUES_LIMIT)
-#define SIDE_LIMIT (1U << 20)
-#define DEFAULT_SLOPE 0.01F
+constexpr uint32_t UNITS_LIMIT = SAMPLE_VALUES_LIMIT;
+constexpr uint32_t SIDE_LIMIT = 1U << 20;
+constexpr float DEFAULT_SLOPE = 0.01F;
 
 const struct field layer_fields[FIELD_COUNT] = {
     [FIELD_UNITS] = {"count", "COUNT", TYPE_COUNT, PLACE(units), 1, UNITS_LIMIT},

@@ -3,7 +3,6 @@
 #define CONVAE_LAYERS_FIELDS_H
 
 #include <convae/layer.h>
-#include <stdbool.h>
 
 struct layer_kind;
 

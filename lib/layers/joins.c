@@ -69,15 +69,13 @@ static void move_pixels(const struct layer_call *call, struct range pixels, bool
     }
 }
 
-static void join_pixels(const void *call, struct range pixels, float *scratch)
+static void join_pixels(const void *call, struct range pixels, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     move_pixels(call, pixels, true);
 }
 
-static void split_pixels(const void *call, struct range pixels, float *scratch)
+static void split_pixels(const void *call, struct range pixels, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     move_pixels(call, pixels, false);
 }
 

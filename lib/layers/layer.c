@@ -7,7 +7,7 @@
 
 static const char *copy_name(const convae_context *context, const char *name)
 {
-    return name ? memory_copy(context, name, strlen(name)) : NULL;
+    return name ? memory_copy(context, name, strlen(name)) : nullptr;
 }
 
 convae_status layer_init(const convae_context *context, const struct layer_kind *kind,
@@ -35,7 +35,7 @@ void layer_release(const convae_context *context, struct layer *layer)
     memory_free(context, layer->text);
     memory_free(context, layer->mask);
     memory_free(context, layer->ones);
-    *layer = (struct layer){0};
+    *layer = (struct layer){};
 }
 
 convae_status layer_connect(struct layer *layer, const struct layer *before,

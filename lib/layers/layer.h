@@ -44,7 +44,7 @@ struct layer {
     float *ones; /* One per channel, for the kinds that spread values over windows. */
 };
 
-#define BATCHNORM_EPSILON 1e-5F
+constexpr float BATCHNORM_EPSILON = 1e-5F;
 
 /* What plans and stacks need to recognise. */
 enum layer_role {
@@ -85,7 +85,7 @@ struct spread {
     bool as_lecun; /* ...or lie within LECUN_BOUND / fan-in. */
 };
 
-#define LECUN_BOUND 2.4F
+constexpr float LECUN_BOUND = 2.4F;
 
 struct layer_kind {
     const char *word;

@@ -11,7 +11,7 @@ static struct conv_job job_of(const struct layer_call *call)
         .team = call->team,
         .samples = call->samples,
         .weights = call->linear->weights,
-        .winners = call->linear->plan->problem.maps == MAPS_WINNERS ? call->winners : NULL,
+        .winners = call->linear->plan->problem.maps == MAPS_WINNERS ? call->winners : nullptr,
     };
 }
 

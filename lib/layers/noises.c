@@ -12,9 +12,8 @@ struct corruption {
 };
 
 /* A value's draw depends on its sample's place in the batch and its own in the sample, alone. */
-static void corrupt_lines(const void *state, struct range lines, float *scratch)
+static void corrupt_lines(const void *state, struct range lines, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct corruption *job = state;
     const struct layer_call *call = job->call;
     const size_t sample_values = shape_values(call->layer->input);
@@ -66,7 +65,7 @@ static void forward_gaussian(const struct layer_call *call)
 
 static void backward_gaussian(const struct layer_call *call)
 {
-    corrupt(call, NULL, call->dy, call->dx);
+    corrupt(call, nullptr, call->dy, call->dx);
 }
 
 static convae_status check_rate(const convae_layer_options *options)

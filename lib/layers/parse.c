@@ -47,7 +47,7 @@ convae_status kind_parse(const convae_context *context, struct scanner *scanner,
 convae_status shape_parse(struct scanner *scanner, convae_shape *shape)
 {
     struct scanner start = *scanner;
-    uint32_t sizes[3] = {0};
+    uint32_t sizes[3] = {};
     const size_t count = scanner_sizes(scanner, sizes);
     if (count == 0 || count == 2 || sizes[0] == 0 || (count == 3 && !(sizes[1] && sizes[2])))
         return scanner_expected(&start, "a shape such as 1x28x28 (channels, rows, columns)");
@@ -74,7 +74,7 @@ static convae_status parse_number(const convae_context *context, struct scanner 
 {
     struct scanner start = *scanner;
     const struct word word = scanner_word(scanner);
-    char digits[64] = {0};
+    char digits[64] = {};
     if (word.length < sizeof digits)
         memcpy(digits, word.start, word.length);
     if (!digits[0] || !text_to_float(context, digits, number))

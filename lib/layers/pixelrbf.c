@@ -10,9 +10,8 @@ static struct layer on_one_pixel(const struct layer *layer)
     return rbf;
 }
 
-static convae_status connect(struct layer *layer, const struct layer *source)
+static convae_status connect(struct layer *layer, [[maybe_unused]] const struct layer *source)
 {
-    (void)source;
     return layer_set_output(layer, layer->options.units, layer->input.rows, layer->input.columns);
 }
 

@@ -12,15 +12,14 @@ static convae_status check(const convae_layer_options *options)
     return CONVAE_OK;
 }
 
-static convae_status connect(struct layer *layer, const struct layer *source)
+static convae_status connect(struct layer *layer, [[maybe_unused]] const struct layer *source)
 {
-    (void)source;
     return layer_slide_window(layer, "window", layer->input.channels, &layer->pooling);
 }
 
-static convae_status connect_global(struct layer *layer, const struct layer *source)
+static convae_status connect_global(struct layer *layer,
+                                    [[maybe_unused]] const struct layer *source)
 {
-    (void)source;
     layer->output = (convae_shape){layer->input.channels, 1, 1};
     layer->flat = true;
     layer->pooling = tiling_window(layer->input, layer->output);
@@ -82,11 +81,9 @@ static uint64_t count_subsample(const struct layer *layer)
     return size_mul(window_area(layer) + 1, shape_values(layer->output));
 }
 
-static void initialise_subsample(const struct layer *layer, struct spread spread,
-                                 struct random *random, float *flat)
+static void initialise_subsample(const struct layer *layer, [[maybe_unused]] struct spread spread,
+                                 [[maybe_unused]] struct random *random, float *flat)
 {
-    (void)spread;
-    (void)random;
     array_fill(layer->arrays[ARRAY_WEIGHT], 1 / (float)window_area(layer), flat);
 }
 

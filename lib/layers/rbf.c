@@ -23,9 +23,8 @@ static const uint8_t digit_bitmaps[DIGITS][DIGIT_ROWS] = {
     {0x3e, 0x67, 0x63, 0x63, 0x67, 0x3f, 0x03, 0x03, 0x06, 0x3c, 0x00, 0x00},
 };
 
-static convae_status connect(struct layer *layer, const struct layer *source)
+static convae_status connect(struct layer *layer, [[maybe_unused]] const struct layer *source)
 {
-    (void)source;
     layer->output = (convae_shape){layer->options.units, 1, 1};
     layer->flat = true;
     return CONVAE_OK;
@@ -71,10 +70,9 @@ static void draw_signs(size_t classes, size_t length, struct random *random, flo
     }
 }
 
-static void initialise(const struct layer *layer, struct spread spread, struct random *random,
-                       float *flat)
+static void initialise(const struct layer *layer, [[maybe_unused]] struct spread spread,
+                       struct random *random, float *flat)
 {
-    (void)spread;
     const struct array *codes = layer->arrays[ARRAY_WEIGHT];
     const size_t length = shape_values(layer->input);
     if (layer->options.units == DIGITS && length == (size_t)DIGIT_ROWS * DIGIT_COLUMNS)
@@ -90,9 +88,9 @@ static struct codes codes_of(const struct layer_call *call)
                           shape_values(layer->input)};
 }
 
-static void forward_samples(const void *state, struct range samples, float *scratch)
+static void forward_samples(const void *state, struct range samples,
+                            [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct layer_call *call = state;
     const struct codes codes = codes_of(call);
     for (size_t i = samples.first; i < samples.end; i++)
@@ -100,9 +98,9 @@ static void forward_samples(const void *state, struct range samples, float *scra
                                                call->y + i * codes.classes);
 }
 
-static void backward_samples(const void *state, struct range samples, float *scratch)
+static void backward_samples(const void *state, struct range samples,
+                             [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct layer_call *call = state;
     const struct codes codes = codes_of(call);
     for (size_t i = samples.first; i < samples.end; i++)
@@ -112,9 +110,9 @@ static void backward_samples(const void *state, struct range samples, float *scr
 }
 
 /* Each class has its code to itself, so no two workers add to the same gradient. */
-static void backward_classes(const void *state, struct range classes, float *scratch)
+static void backward_classes(const void *state, struct range classes,
+                             [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct layer_call *call = state;
     const struct codes codes = codes_of(call);
     for (size_t number = classes.first; number < classes.end; number++) {

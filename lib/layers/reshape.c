@@ -4,9 +4,8 @@
 #include "layers/kinds.h"
 #include "ops/elementwise.h"
 
-static convae_status connect(struct layer *layer, const struct layer *source)
+static convae_status connect(struct layer *layer, [[maybe_unused]] const struct layer *source)
 {
-    (void)source;
     TRY(layer_set_written_output(layer, layer->options.shape));
     if (shape_values(layer->output) != shape_values(layer->input))
         return FAIL(CONVAE_ERROR_ARGUMENT,

@@ -98,9 +98,9 @@ static const char *after_times(const char *at)
     else if (strncmp(at, MULTIPLICATION_SIGN, strlen(MULTIPLICATION_SIGN)) == 0)
         at += strlen(MULTIPLICATION_SIGN);
     else
-        return NULL;
+        return nullptr;
     at = after_spaces(at);
-    return is_digit(*at) ? at : NULL;
+    return is_digit(*at) ? at : nullptr;
 }
 
 size_t scanner_sizes(struct scanner *scanner, uint32_t sizes[3])

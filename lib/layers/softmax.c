@@ -2,9 +2,8 @@
 #include "kernels/scores.h"
 #include "layers/kinds.h"
 
-static void forward_pixels(const void *state, struct range pixels, float *scratch)
+static void forward_pixels(const void *state, struct range pixels, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct layer_call *call = state;
     const size_t channels = call->layer->input.channels;
     const size_t at = pixels.first * channels;
@@ -12,9 +11,8 @@ static void forward_pixels(const void *state, struct range pixels, float *scratc
                                          call->y + at);
 }
 
-static void backward_pixels(const void *state, struct range pixels, float *scratch)
+static void backward_pixels(const void *state, struct range pixels, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct layer_call *call = state;
     const size_t channels = call->layer->input.channels;
     const size_t at = pixels.first * channels;

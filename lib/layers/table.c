@@ -76,7 +76,7 @@ void table_print(const convae_layer_options *options, struct text *text)
 {
     const size_t length = written_length(options);
     for (size_t first = 0; first < length;) {
-        char piece[2 * sizeof lenet5_rows] = {0};
+        char piece[2 * sizeof lenet5_rows] = {};
         const size_t count = size_min(length - first, sizeof piece - 1);
         for (size_t i = 0; i < count; i++)
             piece[i] = written_at(options, first + i);

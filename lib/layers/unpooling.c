@@ -19,15 +19,16 @@ static void backward_from_winners(const struct layer_call *call)
 
 static void forward_to_windows(const struct layer_call *call)
 {
-    sumpool_backward(call->team, &call->layer->pooling, call->samples, NULL, call->layer->ones,
-                     call->x, call->y, NULL, NULL);
+    sumpool_backward(call->team, &call->layer->pooling, call->samples, nullptr, call->layer->ones,
+                     call->x, call->y, nullptr, nullptr);
 }
 
 static void backward_from_windows(const struct layer_call *call)
 {
     if (call->dx)
         sumpool_forward(call->team, &call->layer->pooling, call->samples, call->dy,
-                        call->layer->ones, NULL, (struct activation){ACTIVATION_NONE, 0}, call->dx);
+                        call->layer->ones, nullptr, (struct activation){ACTIVATION_NONE, 0},
+                        call->dx);
 }
 
 static convae_status prepare_ones(struct layer *layer, const convae_context *context)
@@ -60,9 +61,9 @@ static convae_status connect_unpool(struct layer *layer, const struct layer *sou
     return layer_mirror(layer, source);
 }
 
-static convae_status connect_upsample(struct layer *layer, const struct layer *source)
+static convae_status connect_upsample(struct layer *layer,
+                                      [[maybe_unused]] const struct layer *source)
 {
-    (void)source;
     const convae_shape input = layer->input;
     const uint32_t *factor = layer->options.window;
     TRY(layer_set_output(layer, input.channels, size_mul(input.rows, factor[0]),

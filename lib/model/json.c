@@ -40,7 +40,7 @@ convae_status parse_json(const convae_context *context, const char *text, size_t
                          size_t items_expected, const char *what, json_t **value)
 {
     TRY(check_size(text, length, items_expected + SPARE_ITEMS, what));
-    json_error_t error = {0};
+    json_error_t error = {};
     const locale_t host_locale = uselocale(context->c_locale);
     *value = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
     uselocale(host_locale);
@@ -56,9 +56,9 @@ char *format_json(const convae_context *context, const json_t *value)
 {
     const size_t flags = JSON_COMPACT | JSON_REAL_PRECISION(FLT_DECIMAL_DIG);
     const locale_t host_locale = uselocale(context->c_locale);
-    const size_t length = value ? json_dumpb(value, NULL, 0, flags) : 0;
+    const size_t length = value ? json_dumpb(value, nullptr, 0, flags) : 0;
     uselocale(host_locale);
-    char *text = length > 0 ? memory_new(context, length + 1, 1) : NULL;
+    char *text = length > 0 ? memory_new(context, length + 1, 1) : nullptr;
     uselocale(context->c_locale);
     const bool whole = text && json_dumpb(value, text, length, flags) == length;
     uselocale(host_locale);
@@ -66,5 +66,5 @@ char *format_json(const convae_context *context, const json_t *value)
         return text;
     memory_free(context, text);
     error_set("out of memory while writing JSON");
-    return NULL;
+    return nullptr;
 }

@@ -116,7 +116,7 @@ convae_status convae_network_load(convae_context *context, const char *path,
     REQUIRE(network);
     struct safetensors file;
     TRY(safetensors_open(context, path, &file));
-    convae_network *made = NULL;
+    convae_network *made = nullptr;
     const convae_status status =
         file_locate(path, status_of_text(read_model(context, &file, &made)));
     safetensors_close(&file);

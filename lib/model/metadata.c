@@ -70,7 +70,7 @@ static json_t *whole_list(json_t *list, size_t count)
     if (json_array_size(list) == count)
         return list;
     json_decref(list);
-    return NULL;
+    return nullptr;
 }
 
 static json_t *list_of_floats(const float *values, size_t count)

@@ -5,8 +5,6 @@
 #include "core/sizes.h"
 #include "model/json.h"
 
-#include <stdbool.h>
-
 #define SAFETENSORS_METADATA "__metadata__"
 
 struct stored_array {

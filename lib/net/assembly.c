@@ -25,7 +25,7 @@ static struct layer input_layer(const convae_network *network)
 convae_status assembly_begin(convae_context *context, convae_shape input, size_t layers,
                              convae_network **network)
 {
-    struct layer first = {0};
+    struct layer first = {};
     TRY(layer_set_written_output(&first, input));
     if (layers == 0)
         return FAIL(CONVAE_ERROR_ARGUMENT, "a network needs at least one layer after its input");
@@ -79,7 +79,7 @@ static convae_status connect(const convae_network *network, struct layer *layer,
     const struct layer input = input_layer(network);
     const struct layer *before = position > 0 ? layer - 1 : &input;
     if (!layer->options.source)
-        return layer_connect(layer, before, NULL);
+        return layer_connect(layer, before, nullptr);
 
     layer->source = network_layer_named(network, layer->options.source, (size_t)position);
     if (layer->source == LAYER_NONE)

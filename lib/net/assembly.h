@@ -4,9 +4,9 @@
 
 #include "net/network.h"
 
-#define LAYER_COUNT_LIMIT ((size_t)4096)
-#define WEIGHT_FLOATS_LIMIT ((size_t)1 << 28)
-#define DESCRIPTION_BYTES_LIMIT ((size_t)1 << 24)
+constexpr size_t LAYER_COUNT_LIMIT = 4096;
+constexpr size_t WEIGHT_FLOATS_LIMIT = (size_t)1 << 28;
+constexpr size_t DESCRIPTION_BYTES_LIMIT = (size_t)1 << 24;
 
 /*
  * Makes an empty network with room for `layers` layers. An input with no rows and columns is a

@@ -60,10 +60,8 @@ void tensor_load(void *state, const struct slice *slice, float *inputs)
 
 /* NOLINTBEGIN(readability-non-const-parameter): the signature is the hook's. */
 void tensor_store(void *state, const struct slice *slice, const float *outputs,
-                  const float *targets, float *gradients)
+                  [[maybe_unused]] const float *targets, [[maybe_unused]] float *gradients)
 {
-    (void)targets;
-    (void)gradients;
     const struct tensor_storer *storer = state;
     to_channels_first(slice->kernels, storer->shape, slice->count, outputs,
                       storer->values + slice->first * shape_values(storer->shape));

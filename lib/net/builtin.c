@@ -71,7 +71,7 @@ static const struct {
 
 const char *convae_builtin_name(size_t index)
 {
-    return index < COUNT_OF(builtins) ? builtins[index].name : NULL;
+    return index < COUNT_OF(builtins) ? builtins[index].name : nullptr;
 }
 
 const char *builtin_description(const char *name)
@@ -80,5 +80,5 @@ const char *builtin_description(const char *name)
         if (utf8_starts_alike(name, builtins[i].name, strlen(builtins[i].name) + 1))
             return builtins[i].description;
     }
-    return NULL;
+    return nullptr;
 }

@@ -23,7 +23,7 @@ static convae_status parse_input(struct scanner *scanner, convae_shape *input)
 static convae_status parse_statements(convae_context *context, struct scanner *scanner,
                                       convae_network **network)
 {
-    convae_shape input = {0};
+    convae_shape input = {};
     TRY(parse_input(scanner, &input));
     TRY(assembly_begin(context, input, count_statements(*scanner), network));
     while (scanner_next_statement(scanner)) {
@@ -44,7 +44,7 @@ convae_status network_outline(convae_context *context, const char *description,
     if (!scanner_next_statement(&scanner))
         return FAIL(CONVAE_ERROR_FORMAT, "the description is empty");
 
-    convae_network *made = NULL;
+    convae_network *made = nullptr;
     const convae_status status = parse_statements(context, &scanner, &made);
     if (status != CONVAE_OK) {
         convae_network_free(made);
@@ -61,7 +61,7 @@ convae_status convae_network_parse(convae_context *context, const char *descript
     REQUIRE(context);
     REQUIRE(description);
     REQUIRE(network);
-    convae_network *made = NULL;
+    convae_network *made = nullptr;
     TRY(network_outline(context, description, &made));
     return assembly_deliver(made, seed, network);
 }

@@ -123,7 +123,7 @@ convae_status graph_build(const convae_network *network, const struct plan_reque
 {
     const size_t most = network->layer_count + 1;
     graph->nodes = memory_new(network->context, most, sizeof *graph->nodes);
-    struct use *uses = graph->nodes ? memory_new(network->context, most, sizeof *uses) : NULL;
+    struct use *uses = graph->nodes ? memory_new(network->context, most, sizeof *uses) : nullptr;
     if (!uses)
         return CONVAE_ERROR_MEMORY;
     const struct builder builder = {network, request, graph, uses + 1};

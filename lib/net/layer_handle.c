@@ -42,7 +42,7 @@ convae_status convae_layer_new(convae_context *context, const char *kind,
     REQUIRE(context);
     REQUIRE(kind);
     REQUIRE(layer);
-    const struct layer_kind *found = NULL;
+    const struct layer_kind *found = nullptr;
     convae_layer_options own;
     TRY(find_kind(context, kind, &found));
     TRY(sized_read(&own, sizeof own, options));
@@ -50,7 +50,7 @@ convae_status convae_layer_new(convae_context *context, const char *kind,
         return FAIL(CONVAE_ERROR_ARGUMENT, "table and table_inputs must be set together");
 
     /* A rate of zero is a rate like any other. */
-    const convae_layer_options unset = {0};
+    const convae_layer_options unset = {};
     const unsigned given = options_differences(&own, &unset) | (found->required & FIELD(AMOUNT));
     TRY(options_complete(&found, given, &own));
     struct layer made;
@@ -108,7 +108,7 @@ convae_status convae_network_new(convae_context *context, const convae_shape *in
     REQUIRE(layers);
     REQUIRE(network);
     TRY(shape_check(*input));
-    convae_network *made = NULL;
+    convae_network *made = nullptr;
     TRY(assembly_begin(context, *input, count, &made));
     const convae_status status = append_copies(made, layers, count);
     if (status != CONVAE_OK) {

@@ -65,7 +65,7 @@ convae_status convae_network_copy(const convae_network *network, convae_network 
 {
     REQUIRE(network);
     REQUIRE(copy);
-    convae_network *made = NULL;
+    convae_network *made = nullptr;
     TRY(network_outline(network->context, network->description, &made));
     const convae_status status = copy_contents(network, made);
     if (status != CONVAE_OK) {
@@ -155,6 +155,6 @@ convae_status convae_network_set_class_names(convae_network *network, const char
 const char *convae_network_class_name(const convae_network *network, size_t index)
 {
     if (!network || !network->class_names || index >= network_classes(network))
-        return NULL;
+        return nullptr;
     return network->class_names[index];
 }

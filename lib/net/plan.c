@@ -3,7 +3,7 @@
 #include "net/schedule.h"
 
 /* Past this, even the offsets into a batch could overflow. */
-#define BATCH_VALUES_LIMIT ((size_t)1 << 36)
+constexpr size_t BATCH_VALUES_LIMIT = (size_t)1 << 36;
 
 static convae_status check_size(const struct plan *plan)
 {

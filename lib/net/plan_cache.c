@@ -23,7 +23,7 @@ struct plan_cache *plan_cache_new(const convae_context *context)
     struct plan_cache *cache = memory_new(context, 1, sizeof *cache);
     if (cache) {
         cache->context = context;
-        pthread_mutex_init(&cache->lock, NULL);
+        pthread_mutex_init(&cache->lock, nullptr);
     }
     return cache;
 }
@@ -69,7 +69,7 @@ convae_status plan_cache_take(const convae_network *network, const struct plan_r
 
     const convae_status status = *plan ? CONVAE_OK : plan_new(network, request, plan);
     if (status != CONVAE_OK)
-        plan_cache_return(network, NULL);
+        plan_cache_return(network, nullptr);
     return status;
 }
 
@@ -86,7 +86,7 @@ void plan_cache_return(const convae_network *network, struct plan *plan)
     for (size_t kept = 0; *link && kept < cache->most_running + SPARE_PLANS; kept++)
         link = &(*link)->next;
     struct plan *surplus = *link;
-    *link = NULL;
+    *link = nullptr;
     pthread_mutex_unlock(&cache->lock);
     free_plans(surplus);
 }

@@ -32,7 +32,7 @@ static struct turn turn_of(const struct run *run, size_t worker, bool whole)
         .team =
             {
                 .kernels = kernels_for(run->plan->context),
-                .pool = whole ? run->pool : NULL,
+                .pool = whole ? run->pool : nullptr,
                 .shared =
                     whole ? workspace->values + workspace->shared : own + workspace->worker_shared,
                 .scratch = own + workspace->worker_scratch,
@@ -49,7 +49,7 @@ static float *operand(const struct plan *plan, const struct turn *turn, const st
                       enum operand_slot slot)
 {
     if (step->buffers[slot] == NO_BUFFER)
-        return NULL;
+        return nullptr;
     const struct buffer *buffer = &plan->buffers[step->buffers[slot]];
     if (buffer->local)
         return turn->local + buffer->offset;
@@ -85,7 +85,7 @@ static float *open_partial(const struct run *run, const struct turn *turn, const
 {
     const struct partial *partial = step->partials[slot];
     if (!partial)
-        return NULL;
+        return nullptr;
     float *values = partial->in_place ? run->gradients + partial->array->offset
                                       : run->plan->workspace.values + partial->offset +
                                             turn->share * partial->floats;
@@ -151,12 +151,12 @@ static void run_layer(const struct run *run, const struct turn *turn, const stru
         .d_source = operand(plan, turn, step, OPERAND_D_SOURCE),
         .gradients = {open_partial(run, turn, step, ARRAY_WEIGHT),
                       open_partial(run, turn, step, ARRAY_BIAS)},
-        .sums = step->kind == STEP_LAYER ? NULL : open_sums(plan, turn, step),
+        .sums = step->kind == STEP_LAYER ? nullptr : open_sums(plan, turn, step),
         .state = plan->workspace.values + node_plan_of(plan, step->node)->state,
     };
     for (size_t slot = 0; slot < ARRAY_SLOTS; slot++)
         call.arrays[slot] =
-            layer->arrays[slot] ? plan->network->values + layer->arrays[slot]->offset : NULL;
+            layer->arrays[slot] ? plan->network->values + layer->arrays[slot]->offset : nullptr;
     struct linear_call linear;
     if (step->conv) {
         linear = linear_call_of(plan, turn, step, &call);

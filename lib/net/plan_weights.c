@@ -67,9 +67,8 @@ struct summation {
 };
 
 /* Always in the order of the copies, whichever threads made them. */
-static void sum_lines(const void *state, struct range lines, float *scratch)
+static void sum_lines(const void *state, struct range lines, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct summation *job = state;
     const struct range floats = values_of_lines(lines, job->partial->floats);
     for (size_t at = floats.first; at < floats.end; at += CACHED_FLOATS) {

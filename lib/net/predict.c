@@ -115,10 +115,8 @@ struct verdicts {
 
 /* NOLINTBEGIN(readability-non-const-parameter): the signature is the hook's. */
 static void store_verdicts(void *state, const struct slice *slice, const float *outputs,
-                           const float *targets, float *gradients)
+                           [[maybe_unused]] const float *targets, [[maybe_unused]] float *gradients)
 {
-    (void)targets;
-    (void)gradients;
     const convae_network *network = ((const struct verdicts *)state)->network;
     const struct answers answers = ((const struct verdicts *)state)->answers;
     for (size_t sample = slice->first; sample < slice->first + slice->count; sample++) {
@@ -169,5 +167,5 @@ convae_status convae_network_classify(const convae_network *network, const conva
     struct tensor_loader loader = {network, inputs->values};
     return network_classify(network,
                             &(struct sample_source){inputs->samples, tensor_load, &loader, 0},
-                            (struct answers){classes, confidences, NULL});
+                            (struct answers){classes, confidences, nullptr});
 }

@@ -122,13 +122,10 @@ static struct step *add_survey(struct plan *plan, const struct step *pass,
                                const struct layer_survey *survey)
 {
     if (!survey->add || plan->request.mode == PLAN_PREDICT || pass->node->layer->frozen)
-        return NULL;
-    add_step(
-        plan,
-        (struct step){
-            STEP_SURVEY, "survey", pass->node, survey->add,
-            .buffers = {
-                [OPERAND_X] = pass->buffers[OPERAND_X], [OPERAND_DY] = pass->buffers[OPERAND_DY]}});
+        return nullptr;
+    add_step(plan, (struct step){STEP_SURVEY, "survey", pass->node, survey->add,
+                                 .buffers = {[OPERAND_X] = pass->buffers[OPERAND_X],
+                                             [OPERAND_DY] = pass->buffers[OPERAND_DY]}});
     return add_step(plan, (struct step){STEP_CONCLUDE, "conclude", pass->node, survey->conclude,
                                         .whole = true});
 }
@@ -229,7 +226,8 @@ static void schedule_plain_backward(struct plan *plan, struct node *node)
     if (node[-1].needs_gradient)
         step.buffers[OPERAND_DX] =
             kind->traits & WORKS_IN_PLACE ? node->dy : new_buffer(plan, node - 1);
-    struct step *conclusion = curves(plan) ? NULL : add_survey(plan, &step, &kind->backward_survey);
+    struct step *conclusion =
+        curves(plan) ? nullptr : add_survey(plan, &step, &kind->backward_survey);
     struct step *pass = add_step(plan, step);
     add_partials(plan, conclusion ? conclusion : pass);
     give_gradient(plan, node - 1, step.buffers[OPERAND_DX]);
@@ -295,13 +293,12 @@ static void schedule_backward(struct plan *plan, struct node *node)
 {
     const struct linear_strategy *below = strategy_of(plan, node - 1);
     if (node->activation.function != ACTIVATION_NONE)
-        add_step(plan,
-                 (struct step){
-                     STEP_LAYER, "activation", node,
-                     curves(plan) ? undo_activation_twice : undo_activation,
-                     .buffers =
-                         {[OPERAND_Y] = node->y, [OPERAND_DY] = node->dy, [OPERAND_DX] = node->dy},
-                     .activation = node->activation});
+        add_step(plan, (struct step){STEP_LAYER, "activation", node,
+                                     curves(plan) ? undo_activation_twice : undo_activation,
+                                     .buffers = {[OPERAND_Y] = node->y,
+                                                 [OPERAND_DY] = node->dy,
+                                                 [OPERAND_DX] = node->dy},
+                                     .activation = node->activation});
     if (node_role(node) == ROLE_LINEAR)
         schedule_linear_backward(plan, node);
     else if (!(below->pools && below->only_winners))

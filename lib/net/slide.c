@@ -26,7 +26,7 @@ static bool flattens(const struct layer *layer)
 static convae_status append(convae_network *slid, const struct layer_kind *kind,
                             convae_layer_options options)
 {
-    const convae_layer_options unset = {0};
+    const convae_layer_options unset = {};
     struct layer layer;
     TRY(options_complete(&kind, options_differences(&options, &unset), &options));
     TRY(layer_init(slid->context, kind, &options, &layer));
@@ -151,7 +151,7 @@ convae_status network_slide(const convae_network *network, size_t rows, size_t c
     size_t layers = network->layer_count;
     for (size_t i = 0; i < network->layer_count; i++)
         layers += needs_gathering(&network->layers[i]);
-    convae_network *made = NULL;
+    convae_network *made = nullptr;
     TRY(assembly_begin(network->context, input, layers, &made));
     const convae_status status = fill(network, made);
     if (status == CONVAE_OK)

@@ -68,12 +68,12 @@ static double choose_passes(const struct chooser *chooser, unsigned passes, stru
     const struct split split = chooser->split;
     struct conv_problem problem = chooser->problem;
     problem.passes = passes;
-    *plan = conv_choose(chooser->machine, &problem, NULL);
+    *plan = conv_choose(chooser->machine, &problem, nullptr);
     if (split.shares > 1) {
         problem.spreads = false;
         problem.samples = split.slice;
         problem.jobs = divide_up(split.samples, split.slice);
-        const struct conv_plan sliced = conv_choose(chooser->machine, &problem, NULL);
+        const struct conv_plan sliced = conv_choose(chooser->machine, &problem, nullptr);
         if ((chooser->stays_sliced && passes != CONV_CORRELATE) ||
             cycles_of(chooser, &sliced) <= cycles_of(chooser, plan))
             *plan = sliced;
@@ -98,7 +98,7 @@ static double choose_backward(struct chooser chooser, const struct node *node,
     if (together >= apart)
         return apart;
     strategy->backward = both;
-    strategy->weights.algorithm = NULL;
+    strategy->weights.algorithm = nullptr;
     return together;
 }
 
@@ -171,7 +171,7 @@ static double choose_all(struct chooser chooser, const struct graph *graph,
             continue;
         chooser.problem.convolution = node->layer->convolution;
         chooser.problem.decides = node->decides;
-        *strategy = (struct linear_strategy){0};
+        *strategy = (struct linear_strategy){};
         cycles += node->layer->transposed
                       ? choose_for_deconv(chooser, node, strategy++)
                       : choose_for_conv(chooser, node, node + 1 < end, strategy++);

@@ -61,7 +61,7 @@ convae_status convae_network_get_array(const convae_network *network, const char
     REQUIRE(network);
     REQUIRE(name);
     REQUIRE(values);
-    const struct array *array = NULL;
+    const struct array *array = nullptr;
     TRY(network_find_array(network, name, count, &array));
     array_export(array, network->values, values);
     return CONVAE_OK;
@@ -73,7 +73,7 @@ convae_status convae_network_set_array(convae_network *network, const char *name
     REQUIRE(network);
     REQUIRE(name);
     REQUIRE(values);
-    const struct array *array = NULL;
+    const struct array *array = nullptr;
     TRY(network_find_array(network, name, count, &array));
     const bool is_variance = array == network->layers[array->layer].arrays[ARRAY_RUNNING_VARIANCE];
     for (size_t i = 0; i < count; i++) {

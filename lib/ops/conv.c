@@ -13,7 +13,7 @@ struct conv_plan conv_choose(const struct machine *machine, const struct conv_pr
 {
     if (machine->only_im2col)
         algorithm = &conv_im2col;
-    struct conv_plan best = {0};
+    struct conv_plan best = {};
     for (size_t i = 0; i < COUNT_OF(algorithms); i++) {
         const struct conv_plan blank = {algorithms[i], *problem, *machine, .copies = 1};
         if (!algorithm || algorithm == algorithms[i])

@@ -52,9 +52,8 @@ struct sorting {
     float *to;
 };
 
-static void sort_rows(const void *state, struct range rows, float *scratch)
+static void sort_rows(const void *state, struct range rows, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct sorting *side = state;
     const struct window *window = &side->job->plan->problem.convolution.window;
     const struct layout_kernels *layout = side->job->team->kernels->layout;
@@ -113,16 +112,16 @@ static void run(const struct conv_job *job)
     inner.plan = &phases;
     inner.team = &team;
     inner.samples *= phase_count(window);
-    inner.image = job->image ? image.phases : NULL;
-    inner.maps = job->maps ? maps.phases : NULL;
-    inner.image_out = job->image_out ? image.phases : NULL;
-    inner.maps_out = job->maps_out ? maps.phases : NULL;
+    inner.image = job->image ? image.phases : nullptr;
+    inner.maps = job->maps ? maps.phases : nullptr;
+    inner.image_out = job->image_out ? image.phases : nullptr;
+    inner.maps_out = job->maps_out ? maps.phases : nullptr;
 
-    sort(image, job->image, NULL);
-    sort(maps, job->maps, NULL);
+    sort(image, job->image, nullptr);
+    sort(maps, job->maps, nullptr);
     conv_winograd.run(&inner);
-    sort(image, NULL, job->image_out);
-    sort(maps, NULL, job->maps_out);
+    sort(image, nullptr, job->image_out);
+    sort(maps, nullptr, job->maps_out);
 }
 
 static void propose(const struct conv_plan *blank, struct conv_plan *best)
@@ -134,7 +133,7 @@ static void propose(const struct conv_plan *blank, struct conv_plan *best)
         return;
     const struct conv_plan phases = plan_of_phases(*blank);
     const struct window *small = &phases.problem.convolution.window;
-    struct conv_plan plan = {0};
+    struct conv_plan plan = {};
     winograd_propose(&phases, &plan);
     if (!plan.algorithm)
         return;

@@ -45,7 +45,7 @@ static void run_plain(const struct patchwork *work)
             .depth = patchwork_window(work, convolution_weight_stride(convolution)),
             .row_range = work->gradient ? work->taps : (struct range){0, 0},
             .columns = range_length(group.maps),
-            .bias = job->bias ? job->bias + group.maps.first : NULL,
+            .bias = job->bias ? job->bias + group.maps.first : nullptr,
         };
         aim(&product, work, group.maps.first - work->piece.channels.first, group.maps.first);
         run_product(work, product, true);
@@ -62,7 +62,7 @@ static void run_sets(const struct patchwork *work, size_t column, size_t sets, s
         .rows = patchwork_pixels(work),
         .depth = patchwork_window(work, form_stride(convolution, plan->weights)),
         .columns = pixels * work->maps_step,
-        .bias = work->job->bias ? work->scratch : NULL,
+        .bias = work->job->bias ? work->scratch : nullptr,
     };
     const struct level along = product.rows.inner;
     product.image = work->image + column * along.image_step;

@@ -36,9 +36,8 @@ static size_t own_floats(const struct conv_plan *wide)
     return size_add(bias_floats(wide), round_up(maps, LINE_FLOATS));
 }
 
-static void store_rows(const void *state, struct range rows, float *scratch)
+static void store_rows(const void *state, struct range rows, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct conv_job *job = state;
     const struct conv_plan wide = plan_abreast(*job->plan, job->plan->weights.abreast);
     const convae_shape rounded = wide.problem.convolution.window.maps;
@@ -85,7 +84,7 @@ static void propose(const struct conv_plan *blank, struct conv_plan *best)
         return;
     for (size_t abreast = 2; abreast <= MOST_ABREAST; abreast++) {
         const struct conv_plan wide = plan_abreast(*blank, abreast);
-        struct conv_plan plan = {0};
+        struct conv_plan plan = {};
         winograd_propose(&wide, &plan);
         if (!plan.algorithm)
             continue;

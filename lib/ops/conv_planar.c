@@ -67,7 +67,7 @@ static void run_piece(const struct patchwork *work)
         .floor = maxpool_floor(job->activation),
     };
     float *maxima = work->scratch + planes.count * planes.stride;
-    float *winners = job->winners_out ? maxima + planes.count * planes.pooled_stride : NULL;
+    float *winners = job->winners_out ? maxima + planes.count * planes.pooled_stride : nullptr;
     convolve(work, &planes);
     kernels->pooling->pool_planes(&planes, work->scratch, maxima, winners);
     kernels->layout->transpose(maxima, planes.pooled_stride, planes.count, windows, work->maps_out,

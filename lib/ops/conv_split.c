@@ -33,9 +33,8 @@ static size_t part_floats(const struct conv_plan *plan)
 }
 
 /* An item is some samples of one part. */
-static void multiply_items(const void *state, struct range items, float *scratch)
+static void multiply_items(const void *state, struct range items, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct conv_job *job = state;
     const struct conv_plan *plan = job->plan;
     const size_t groups = plan->tasks / plan->pieces.tap_parts;
@@ -53,9 +52,8 @@ static void multiply_items(const void *state, struct range items, float *scratch
     }
 }
 
-static void sum_samples(const void *state, struct range samples, float *scratch)
+static void sum_samples(const void *state, struct range samples, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct conv_job *job = state;
     const struct kernels *kernels = job->team->kernels;
     const struct product product = product_of(job->plan, 1, 1);

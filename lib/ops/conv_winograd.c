@@ -105,9 +105,8 @@ static void multiply_points(const struct march *march, const struct block *block
 
 /* An item is one point of one block. The gradient goes first, as the other pass overwrites a side.
  */
-static void multiply_items(const void *state, struct range items, float *scratch)
+static void multiply_items(const void *state, struct range items, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct march *march = state;
     const size_t all = march->grid.tiling.points;
     for (size_t item = items.first, count; item < items.end; item += count) {

@@ -12,9 +12,8 @@ struct pass {
     size_t count;
 };
 
-static void run_lines(const void *state, struct range lines, float *scratch)
+static void run_lines(const void *state, struct range lines, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct pass *pass = state;
     const struct range values = values_of_lines(lines, pass->count);
     pass->step(pass, values.first, range_length(values));
@@ -72,17 +71,17 @@ void elementwise_copy(const struct team *team, const float *from, size_t count, 
 void elementwise_add(const struct team *team, const float *x, const float *other, size_t count,
                      struct activation activation, float *y)
 {
-    run(team, (struct pass){add, NULL, activation, x, other, y, count});
+    run(team, (struct pass){add, nullptr, activation, x, other, y, count});
 }
 
 void elementwise_activate(const struct team *team, struct activation activation, const float *x,
                           size_t count, float *y)
 {
-    run(team, (struct pass){activate, NULL, activation, x, NULL, y, count});
+    run(team, (struct pass){activate, nullptr, activation, x, nullptr, y, count});
 }
 
 void elementwise_activate_backward(const struct team *team, struct activation activation,
                                    const float *y, const float *dy, size_t count, float *dx)
 {
-    run(team, (struct pass){activate_backward, NULL, activation, y, dy, dx, count});
+    run(team, (struct pass){activate_backward, nullptr, activation, y, dy, dx, count});
 }

@@ -6,7 +6,7 @@
 #include "ops/team.h"
 
 /* Roughly what it costs to read a float and write another. */
-#define STREAM_CYCLES 0.3
+constexpr double STREAM_CYCLES = 0.3;
 
 /* So many floats are still in the first-level cache when a second pass comes for them. */
 enum {

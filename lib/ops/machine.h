@@ -3,7 +3,6 @@
 #define CONVAE_OPS_MACHINE_H
 
 #include <convae/context.h>
-#include <stdbool.h>
 
 struct machine {
     size_t lanes, blas_lanes;
@@ -18,8 +17,8 @@ enum {
 };
 
 /* Cycles per float, from a core's own cache and from the one that all cores share. */
-#define NEAR_CYCLES 0.09
-#define FAR_CYCLES 0.22
+constexpr double NEAR_CYCLES = 0.09;
+constexpr double FAR_CYCLES = 0.22;
 
 struct machine machine_of(const convae_context *context);
 

@@ -133,7 +133,7 @@ static void survey(const struct team *team, const struct normalisation *normalis
 void normalisation_sum_moments(const struct team *team, const struct normalisation *normalisation,
                                const float *x, double *sums)
 {
-    survey(team, normalisation, x, NULL, sums);
+    survey(team, normalisation, x, nullptr, sums);
 }
 
 void normalisation_sum_gradients(const struct team *team, const struct normalisation *normalisation,

@@ -17,10 +17,8 @@ struct race {
     _Atomic uint64_t operations;
 };
 
-static void run_lap(void *state, size_t task, size_t worker)
+static void run_lap(void *state, [[maybe_unused]] size_t task, [[maybe_unused]] size_t worker)
 {
-    (void)task;
-    (void)worker;
     struct race *race = state;
     race->operations += (uint64_t)race->kernels->spin(TURNS);
 }

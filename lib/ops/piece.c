@@ -101,7 +101,7 @@ void piece_store_maxima(const struct conv_job *job, const struct piece *piece, c
             row.first_pixel = (int32_t)(y * map_columns + piece->columns.first);
             job->team->kernels->pooling->find_maxima(&row, whole, floor, job->maps_out + at,
                                                      job->winners_out ? job->winners_out + at
-                                                                      : NULL);
+                                                                      : nullptr);
             whole += high * row.row_stride;
             at += (size_t)stored.columns * stored.channels;
         }

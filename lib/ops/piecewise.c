@@ -70,8 +70,8 @@ static size_t find_maps(struct patchwork *work)
     const struct conv_problem *problem = &job->plan->problem;
     const struct piece stored = piece_stored(problem, &work->piece);
     const size_t offset = piece_offset(&stored, conv_stored_maps(problem));
-    work->maps = job->maps ? job->maps + offset : NULL;
-    work->winners = job->winners ? job->winners + offset : NULL;
+    work->maps = job->maps ? job->maps + offset : nullptr;
+    work->winners = job->winners ? job->winners + offset : nullptr;
     return offset;
 }
 

@@ -60,9 +60,8 @@ static void for_each_row(const struct pooling *pooling, struct range rows)
     }
 }
 
-static void run_rows(const void *state, struct range rows, float *scratch)
+static void run_rows(const void *state, struct range rows, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct pooling *pooling = state;
     for_each_row(pooling, rows);
     if (pooling->maps_out) {
@@ -74,9 +73,8 @@ static void run_rows(const void *state, struct range rows, float *scratch)
     }
 }
 
-static void run_samples(const void *state, struct range samples, float *scratch)
+static void run_samples(const void *state, struct range samples, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct pooling *pooling = state;
     const size_t values = shape_values(pooling->window->image);
     const size_t rows = pooling->window->maps.rows;
@@ -125,7 +123,7 @@ static void find_maxima(const struct pooling *pooling, const struct placed_row *
     pooling->kernels->pooling->find_maxima(
         &placed->row, pooling->image + placed->in_image, maxpool_floor(pooling->activation),
         pooling->maps_out + placed->in_maps,
-        pooling->winners_out ? pooling->winners_out + placed->in_maps : NULL);
+        pooling->winners_out ? pooling->winners_out + placed->in_maps : nullptr);
 }
 
 void maxpool_forward(const struct team *team, const struct window *window, size_t samples,

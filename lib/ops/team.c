@@ -28,7 +28,7 @@ static void run_task(void *state, size_t task, size_t worker)
     const struct shared_task *shared = state;
     const struct team *team = shared->team;
     shared->task(shared->state, range_part(shared->items, shared->tasks, task),
-                 team->scratch ? team->scratch + worker * team->scratch_stride : NULL);
+                 team->scratch ? team->scratch + worker * team->scratch_stride : nullptr);
 }
 
 void team_run(const struct team *team, size_t items, double cycles, team_task *task,

@@ -106,9 +106,8 @@ struct transposition {
 };
 
 /* Either way, a task takes a range of taps: those whose plain weights its core last updated. */
-static void transpose_lines(const void *state, struct range lines, float *scratch)
+static void transpose_lines(const void *state, struct range lines, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct transposition *job = state;
     const size_t first = lines.first * LINE_FLOATS;
     const size_t taps = size_min(lines.end * LINE_FLOATS, job->taps) - first;

@@ -199,7 +199,7 @@ static void points_to_strip(const struct pass *pass, const struct segment *segme
         }
         memset(lines->strip + point * lines->stride, 0, overlap * across.length * sizeof(float));
         kernels->to_terms(&across, points + point * across.points * across.point_stride,
-                          overlap > 0 ? bases : NULL, terms);
+                          overlap > 0 ? bases : nullptr, terms);
     }
 }
 
@@ -237,7 +237,7 @@ static void segment_from_points(const struct pass *pass, const struct segment *s
     const size_t skipped =
         real.first - segment->tiles.first * side->across.step * side->across.cell;
     job->team->kernels->winograd->to_terms(&down, lines->strip + skipped * side->channels,
-                                           overlap > 0 || job->bias ? bases : NULL, terms);
+                                           overlap > 0 || job->bias ? bases : nullptr, terms);
 }
 
 /* Pools or activates cells to which nothing more will be added. */

@@ -14,7 +14,7 @@ enum {
 };
 
 /* For a cell of the kernel that the stride adds, and the plain weights do not have. */
-#define ABSENT SIZE_MAX
+constexpr size_t ABSENT = SIZE_MAX;
 
 struct conversion {
     const struct kernels *kernels;
@@ -113,14 +113,14 @@ static void points_to_cells(const struct conversion *job, const float *from, con
     for (size_t at = 0; at < count; at += STRETCH) {
         const struct transform down = down_transform(tiling, size_min(STRETCH, count - at));
         const struct transform across = across_transform(job, down.length);
-        job->kernels->winograd->to_terms(&across, from + at, NULL, columns);
+        job->kernels->winograd->to_terms(&across, from + at, nullptr, columns);
         for (size_t column = 0; column < tiling->kernel_columns; column++) {
             float *rows[WINOGRAD_MOST_TERMS];
             for (size_t row = 0; row < tiling->kernel_rows; row++) {
                 const size_t offset = offsets[row * tiling->kernel_columns + column];
                 rows[row] = offset == ABSENT ? discarded : to + offset + at;
             }
-            job->kernels->winograd->to_terms(&down, columns[column], NULL, rows);
+            job->kernels->winograd->to_terms(&down, columns[column], nullptr, rows);
         }
     }
 }
@@ -148,7 +148,7 @@ static void convert_rows(const struct conversion *job, struct range rows, bool t
     for (size_t row = rows.first; row < rows.end;) {
         const size_t count = size_min(rows.end - row, channels - row % channels);
         const size_t in_plain = row % channels * stride;
-        size_t offsets[MOST_CELLS] = {0};
+        size_t offsets[MOST_CELLS] = {};
         for (size_t cell = 0; cell < cell_count(&job->tiling); cell++)
             offsets[cell] = plain_offset(job, cell, row / channels);
         if (to_plain) {
@@ -180,7 +180,7 @@ static void prepare_by_map(const void *state, struct range lines, float *scratch
     const struct tiled_side *image = &job->tiling.image;
     const size_t cell_floats = LINE_FLOATS * image->stride;
     float *cells = scratch + HALF_WAY_FLOATS;
-    size_t offsets[MOST_CELLS] = {0};
+    size_t offsets[MOST_CELLS] = {};
     memset(cells, 0, cell_count(&job->tiling) * cell_floats * sizeof(float));
     for (size_t map = lines.first * LINE_FLOATS; map < lines.end * LINE_FLOATS;
          map += LINE_FLOATS) {

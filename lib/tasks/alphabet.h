@@ -3,7 +3,6 @@
 #define CONVAE_TASKS_ALPHABET_H
 
 #include <convae/context.h>
-#include <stdbool.h>
 
 enum {
     BLANK = 0,

@@ -133,7 +133,7 @@ convae_status convae_curve_add(convae_curve *curve, const convae_progress *progr
         return CONVAE_ERROR_MEMORY;
     curve->stages = now.stages;
     if (now.stage != curve->latest.stage)
-        curve->latest = (convae_progress){0};
+        curve->latest = (convae_progress){};
 
     struct chart *chart = &curve->charts[size_max(now.stage, 1) - 1];
     const double middle = (double)(curve->latest.step + now.step) / 2;
@@ -150,7 +150,7 @@ convae_status convae_curve_add(convae_curve *curve, const convae_progress *progr
 
 static struct plot_line line_of(const struct series *series, const char *name, bool marked)
 {
-    return (struct plot_line){series->count > 0 ? name : NULL, series->points, series->count,
+    return (struct plot_line){series->count > 0 ? name : nullptr, series->points, series->count,
                               marked};
 }
 
@@ -191,7 +191,7 @@ convae_status convae_curve_draw(const convae_curve *curve, const char *path)
         const struct plot plot = {"validation error, %",
                                   "step",
                                   true,
-                                  {[1] = line_of(&curve->charts->error, NULL, true)}};
+                                  {[1] = line_of(&curve->charts->error, nullptr, true)}};
         plot_draw(curve->context, &plot, &picture, corner_of(charts));
     }
     return picture_finish(curve->context, &picture, path);

@@ -91,7 +91,7 @@ convae_status decipher(const struct decipherer *decipherer, const struct lattice
     struct reading *reading = &decipherer->readings->items[index];
     reading->loss = NAN;
     if (truth)
-        TRY(text_loss(context, &decipherer->alphabet, lattice, truth, &reading->loss, NULL));
+        TRY(text_loss(context, &decipherer->alphabet, lattice, truth, &reading->loss, nullptr));
     TRY(lattice_check_table(lattice->cuts, decipherer->grammar.cells));
     double *table =
         memory_new_raw(context, lattice->cuts * decipherer->grammar.cells, sizeof *table);
@@ -106,7 +106,7 @@ convae_status decipher(const struct decipherer *decipherer, const struct lattice
 
 const char *convae_readings_text(const convae_readings *readings, size_t index)
 {
-    return readings && index < readings->count ? readings->items[index].text : NULL;
+    return readings && index < readings->count ? readings->items[index].text : nullptr;
 }
 
 double convae_readings_confidence(const convae_readings *readings, size_t index)

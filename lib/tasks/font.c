@@ -65,7 +65,7 @@ static const struct strip *find_letter(char letter, size_t *column)
             return &strips[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 bool font_can_write(const char *text)

@@ -4,8 +4,6 @@
 
 #include "tasks/picture.h"
 
-#include <stdbool.h>
-
 /* A letter's cell before it is enlarged, with the space after it. */
 enum {
     LETTER_ROWS = 8,

@@ -12,7 +12,7 @@
 
 #include <string.h>
 
-#define CELLS_LIMIT ((size_t)1 << 24)
+constexpr size_t CELLS_LIMIT = (size_t)1 << 24;
 
 struct compiler {
     const convae_context *context;
@@ -40,7 +40,7 @@ static convae_status add_texts(const struct compiler *compiler, const char *cons
 {
     const convae_grammar *grammar = &compiler->grammar;
     size_t depth = 0, foreign = 0;
-    const char *example = NULL;
+    const char *example = nullptr;
     path[0] = automaton_add_root(compiler->automaton);
     for (size_t i = 0; i < count; i++) {
         const size_t length = utf8_length(texts[i]);
@@ -138,7 +138,7 @@ convae_status grammar_compile(const convae_context *context, const convae_gramma
     if (ours->allowed_file)
         return compile_file(&compiler, ours->allowed_file);
     if (ours->allowed)
-        return compile_list(&compiler, &(struct sheet){0});
+        return compile_list(&compiler, &(struct sheet){});
     TRY(begin(&compiler, lengths_size(alphabet->symbols, ours->shortest, ours->longest)));
     automaton_accept_lengths(automaton, alphabet->symbols, ours->shortest, ours->longest);
     return CONVAE_OK;

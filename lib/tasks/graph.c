@@ -57,7 +57,7 @@ convae_status convae_graph_read(convae_context *context, const convae_graph *gra
     if (status == CONVAE_OK)
         status = make_lattice(&ours, decipherer.alphabet.symbols, &lattice);
     if (status == CONVAE_OK)
-        status = decipher(&decipherer, &lattice, NULL, 0);
+        status = decipher(&decipherer, &lattice, nullptr, 0);
     return decipherer_close(&decipherer, status, readings);
 }
 
@@ -69,7 +69,7 @@ static convae_status find_loss(const convae_context *context, const convae_graph
     TRY(make_lattice(graph, alphabet->symbols, &lattice));
     /* A failed call must leave the caller's gradients as they were. */
     const size_t count = gradients ? lattice.pieces * lattice.symbols : 0;
-    float *ours = gradients ? memory_new(context, count, sizeof *ours) : NULL;
+    float *ours = gradients ? memory_new(context, count, sizeof *ours) : nullptr;
     if (gradients && !ours)
         return CONVAE_ERROR_MEMORY;
     double found = INFINITY;
@@ -96,7 +96,7 @@ convae_status convae_graph_loss(convae_context *context, const convae_graph *gra
     REQUIRE(loss);
     convae_graph ours;
     TRY(read_graph(graph, &ours));
-    struct alphabet alphabet = {0};
+    struct alphabet alphabet = {};
     convae_status status = alphabet_init(context, ours.alphabet, &alphabet);
     if (status == CONVAE_OK)
         status = find_loss(context, &ours, &alphabet, text, loss, gradients);

@@ -1,7 +1,6 @@
 /* Finding the box that holds an image's characters, among specks and inside a frame. */
 #include "tasks/ink.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 enum {
@@ -13,11 +12,11 @@ enum {
     SPECKLE_AREA = 2000, /* Pixels of the image for each. */
 };
 
-#define SOLID 0.5F
+constexpr float SOLID = 0.5F;
 /* The share of the ink that may lie above the line, and below it. */
-#define STRAY_SHARE 0.004
+constexpr double STRAY_SHARE = 0.004;
 /* The share of a frame's side that is ink. */
-#define RULED_SHARE 0.9
+constexpr double RULED_SHARE = 0.9;
 
 static struct range around(size_t middle, size_t length)
 {

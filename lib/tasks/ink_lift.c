@@ -11,7 +11,7 @@ enum {
 };
 
 /* Anything fainter is taken for blank paper. */
-#define LEAST_CONTRAST 0.01F
+constexpr float LEAST_CONTRAST = 0.01F;
 
 /* Light that falls unevenly makes the paper a slope. */
 struct paper {
@@ -43,7 +43,7 @@ static void measure_paper(const struct probe *probes, struct paper *paper)
 /* Least squares along each axis, on the probes that are near the paper as it stands. */
 static void tilt_paper(const struct probe *probes, struct paper *paper)
 {
-    double count = 0, value = 0, sums[2] = {0}, squares[2] = {0}, products[2] = {0};
+    double count = 0, value = 0, sums[2] = {}, squares[2] = {}, products[2] = {};
     for (size_t i = 0; i < PROBES; i++) {
         const double rest = above_paper(paper, probes[i]);
         const double place[2] = {probes[i].row, probes[i].column};
@@ -67,14 +67,14 @@ static void tilt_paper(const struct probe *probes, struct paper *paper)
 static struct paper find_paper(struct plane image)
 {
     struct probe probes[PROBES];
-    struct random random = {0};
+    struct random random = {};
     for (size_t i = 0; i < PROBES; i++) {
         const size_t row = random_below(&random, image.rows);
         const size_t column = i * image.columns / PROBES;
         probes[i] =
             (struct probe){(float)row, (float)column, image.values[row * image.columns + column]};
     }
-    struct paper paper = {0};
+    struct paper paper = {};
     measure_paper(probes, &paper);
     for (size_t fit = 0; fit < PAPER_FITS && paper.grain > 0; fit++) {
         tilt_paper(probes, &paper);

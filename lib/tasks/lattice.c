@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* A likelihood that is this far below another, as a logarithm, is lost in a float's rounding. */
-#define NEGLIGIBLE 17
+constexpr int NEGLIGIBLE = 17;
 
 convae_status lattice_check_table(size_t cuts, size_t cells)
 {
@@ -86,7 +86,7 @@ static const struct move *find_step(const struct lattice *lattice,
         if (step->to == cell && before[step->from] + scores[step->symbol] == score)
             return step;
     }
-    return NULL;
+    return nullptr;
 }
 
 static size_t follow_links_back(const struct automaton *automaton, const double *here, size_t cell)

@@ -5,7 +5,7 @@
 #include "tasks/automaton.h"
 
 /* The most entries of a table, which has one for each cut and cell. */
-#define TABLE_LIMIT ((size_t)1 << 26)
+constexpr size_t TABLE_LIMIT = (size_t)1 << 26;
 
 /* A convae_graph that has been checked. */
 struct lattice {
@@ -17,7 +17,7 @@ struct lattice {
 static inline struct lattice lattice_of_positions(size_t positions, size_t symbols,
                                                   const float *scores)
 {
-    return (struct lattice){positions, positions + 1, symbols, scores, NULL};
+    return (struct lattice){positions, positions + 1, symbols, scores, nullptr};
 }
 
 /* Refuses a table past the limit. */

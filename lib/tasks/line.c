@@ -49,7 +49,7 @@ static convae_status cut_out(const convae_context *context, struct plane image, 
     TRY(shape_check(from));
     const size_t floats = round_up(size_max(shape_pixels(from), shape_pixels(to)), LINE_FLOATS);
     float *values = memory_new_raw(context, 2 * floats, sizeof *values);
-    uint8_t *pixels = values ? memory_new_raw(context, shape_pixels(to), 1) : NULL;
+    uint8_t *pixels = values ? memory_new_raw(context, shape_pixels(to), 1) : nullptr;
     *line = (struct line){to.rows, to.columns, pixels, rows, columns};
     if (pixels) {
         copy_box(image, box, from, values);
@@ -71,8 +71,8 @@ convae_status line_make(const convae_dataset *data, size_t sample, struct line_f
         memory_new_raw(data->context, floats + fit_sample_scratch(image, shape), sizeof *values);
     if (!values)
         return CONVAE_ERROR_MEMORY;
-    fit_sample(&(struct fitting){kernels_for(data->context), shape, NULL, values + floats}, image,
-               values);
+    fit_sample(&(struct fitting){kernels_for(data->context), shape, nullptr, values + floats},
+               image, values);
     const struct plane grey = {values, shape.rows, shape.columns};
     const struct box box = ink_find(grey, ink_lift(grey), values + floats);
     const convae_status status = cut_out(data->context, grey, box, format, line);

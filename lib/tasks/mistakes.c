@@ -24,7 +24,7 @@ static void append_class(struct caption *caption, const convae_network *network,
                          const char *before)
 {
     const size_t length = strlen(caption->text);
-    const char *name = convae_network_class_name(network, (size_t) class);
+    const char *name = convae_network_class_name(network, (size_t)class);
     char *end = caption->text + length;
     if (name && strlen(name) <= LONGEST_NAME && font_can_write(name))
         (void)snprintf(end, sizeof caption->text - length, "%s%s", before, name);
@@ -96,7 +96,7 @@ convae_status convae_report_draw_mistakes(const convae_report *report, const cha
     const convae_network *network = report->network;
     if (report->mistakes == 0)
         return draw_no_mistakes(network->context, path);
-    struct mistakes mistakes = {0};
+    struct mistakes mistakes = {};
     list_surest(report, &mistakes);
     struct shown_samples shown;
     convae_status status =

@@ -34,7 +34,7 @@ static convae_status sheet_init(struct sheet *sheet, const convae_network *netwo
     if (size_mul(samples, shape_values(shape)) / 3 > PICTURE_PIXEL_LIMIT)
         return FAIL(CONVAE_ERROR_LIMIT, "%zu outputs of " SHAPE_FORMAT " are too many to draw",
                     samples, SHAPE_FIELDS(shape));
-    TRY(shown_samples_init(&sheet->samples, network, data, NULL, samples));
+    TRY(shown_samples_init(&sheet->samples, network, data, nullptr, samples));
     TRY(convae_tensor_new(network->context, samples, &shape, &sheet->outputs));
     const char *name = layer == LAYER_INPUT ? "input" : network->layers[layer].options.name;
     return convae_dataset_predict(sheet->samples.data, network, name, sheet->outputs);
@@ -108,7 +108,7 @@ static convae_status read_targets(struct sheet *sheet)
     TRY(convae_tensor_new(sheet->network->context, sheet->samples.count, &sheet->outputs->shape,
                           &sheet->targets));
     TRY(dataset_of_targets(sheet->samples.data, &targets));
-    const convae_status status = convae_dataset_read(targets, 0, sheet->targets, NULL);
+    const convae_status status = convae_dataset_read(targets, 0, sheet->targets, nullptr);
     convae_dataset_free(targets);
     return status;
 }

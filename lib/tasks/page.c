@@ -13,11 +13,9 @@ struct keeper {
 };
 
 /* NOLINTBEGIN(readability-non-const-parameter): the signature is the hook's. */
-static void keep(void *state, const struct slice *slice, const float *outputs, const float *targets,
-                 float *gradients)
+static void keep(void *state, const struct slice *slice, const float *outputs,
+                 [[maybe_unused]] const float *targets, [[maybe_unused]] float *gradients)
 {
-    (void)targets;
-    (void)gradients;
     const struct keeper *keeper = state;
     memcpy(keeper->scores + slice->first * keeper->each, outputs,
            slice->count * keeper->each * sizeof *outputs);

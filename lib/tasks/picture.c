@@ -27,7 +27,7 @@ convae_status picture_finish(const convae_context *context, struct picture *pict
 {
     const convae_status status = picture_save(context, picture, path);
     memory_free(context, picture->pixels);
-    picture->pixels = NULL;
+    picture->pixels = nullptr;
     return status;
 }
 

@@ -18,7 +18,7 @@ convae_status picture_save(const convae_context *context, const struct picture *
     if (!bytes)
         return CONVAE_ERROR_MEMORY;
     convae_status status;
-    if (png_image_write_to_memory(&image, bytes, &length, 0, picture->pixels, 0, NULL))
+    if (png_image_write_to_memory(&image, bytes, &length, 0, picture->pixels, 0, nullptr))
         status = file_replace(context, path, &(struct file_part){bytes, length}, 1);
     else
         status = FAIL(CONVAE_ERROR_FILE, "%s: libpng failed: %s", path, image.message);

@@ -124,7 +124,7 @@ struct number {
     char text[16];
 };
 
-PRINTF_LIKE(2, 3)
+[[gnu::format(printf, 2, 3)]]
 static struct number format_number(const struct frame *frame, const char *format, ...)
 {
     struct number number;
@@ -187,7 +187,7 @@ static void draw_line(const struct frame *frame, const struct plot_line *line, s
     for (size_t i = 0; i < line->count; i++)
         drawn += is_drawn(line->points[i]);
     const size_t dot = drawn == 1 || (line->marked && drawn <= MOST_MARKS) ? MARK : PEN;
-    const struct point *before = NULL;
+    const struct point *before = nullptr;
     for (const struct point *point = line->points; drawn > 0; point++) {
         if (!is_drawn(*point))
             continue;

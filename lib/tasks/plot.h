@@ -4,8 +4,6 @@
 
 #include "tasks/picture.h"
 
-#include <stdbool.h>
-
 enum {
     PLOT_ROWS = 300,
     PLOT_COLUMNS = 440,

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Far beyond what a design chooses. */
-#define STRETCH_LIMIT 16
+constexpr int STRETCH_LIMIT = 16;
 
 convae_status reader_set_settings(convae_network *network, const struct reader_settings *settings)
 {
@@ -43,7 +43,7 @@ convae_status reader_get_settings(const convae_network *network, struct reader_s
     const bool sound = suits(network, alphabet, stretch);
     *settings = (struct reader_settings){
         {network->input.rows, stretch},
-        sound ? memory_copy(network->context, alphabet, strlen(alphabet)) : NULL,
+        sound ? memory_copy(network->context, alphabet, strlen(alphabet)) : nullptr,
     };
     json_decref(value);
     if (!sound)
@@ -57,7 +57,7 @@ convae_status reader_slide(const convae_network *reader, size_t columns, convae_
     if (network_shape(*slid, (int)(*slid)->layer_count - 1).columns == columns / READER_STEP)
         return CONVAE_OK;
     convae_network_free(*slid);
-    *slid = NULL;
+    *slid = nullptr;
     return FAIL(CONVAE_ERROR_FORMAT, "a reader's network must give one output for every %d columns",
                 READER_STEP);
 }

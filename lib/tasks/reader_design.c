@@ -18,15 +18,15 @@ enum {
 };
 
 /* Columns per character: a position for it and one for a blank, and some to spare. */
-#define LEAST_PITCH (2.75 * READER_STEP)
-#define MOST_STRETCH 2.5
+constexpr double LEAST_PITCH = 2.75 * READER_STEP;
+constexpr double MOST_STRETCH = 2.5;
 
 /* The characters of all texts, in Unicode's order. */
 static char *gather_alphabet(const convae_dataset *data)
 {
     const char **found = memory_new(data->context, UNICODE_CODES, sizeof *found);
     if (!found)
-        return NULL;
+        return nullptr;
     for (size_t sample = 0; sample < data->count; sample++) {
         for (const char *at = convae_dataset_text(data, sample); *at;) {
             const char *character = at;
@@ -101,7 +101,7 @@ convae_status reader_build(convae_context *context, const struct reader_settings
 {
     char *description =
         describe(context, settings->format.rows, maps, utf8_length(settings->alphabet) + 1);
-    convae_network *made = NULL;
+    convae_network *made = nullptr;
     convae_status status =
         description ? convae_network_parse(context, description, seed, &made) : CONVAE_ERROR_MEMORY;
     memory_free(context, description);

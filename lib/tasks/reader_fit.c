@@ -27,8 +27,8 @@ enum {
  * wait until a share of the minutes has gone by, which times them far better than a short trial
  * does.
  */
-#define FALLING_SHARE 0.6
-#define TIMED_SHARE 0.33
+constexpr double FALLING_SHARE = 0.6;
+constexpr double TIMED_SHARE = 0.33;
 
 /* One call's data and options, whichever network trains on them. */
 struct syllabus {
@@ -184,7 +184,7 @@ static convae_status validate(void *state, convae_evaluation *evaluation)
 {
     const struct drill *drill = state;
     convae_reader_evaluation latest = {.size = sizeof latest};
-    TRY(convae_reader_evaluate(drill->network, drill->syllabus->split.held_out, NULL, &latest));
+    TRY(convae_reader_evaluate(drill->network, drill->syllabus->split.held_out, nullptr, &latest));
     *evaluation = (convae_evaluation){.loss = latest.loss, .error_percent = latest.error_percent};
     return CONVAE_OK;
 }
@@ -195,7 +195,7 @@ static struct routine drill_routine(struct drill *drill, uint64_t steps)
         .trainer = drill->trainer,
         .state = drill,
         .step = take_step,
-        .validate = drill->syllabus->split.held_out ? validate : NULL,
+        .validate = drill->syllabus->split.held_out ? validate : nullptr,
         .batch = drill->strips.count,
         .epoch_steps = drill->epoch_steps,
         .steps = steps,
@@ -339,7 +339,7 @@ convae_status convae_reader_train(const convae_dataset *data, const convae_reade
     convae_reader_options ours;
     TRY(sized_read(&ours, sizeof ours, design));
     struct syllabus syllabus;
-    convae_network *made = NULL;
+    convae_network *made = nullptr;
     convae_status status = syllabus_open(&syllabus, data, training);
     if (status == CONVAE_OK)
         status = design_and_fit(&syllabus, ours.maps, &made);

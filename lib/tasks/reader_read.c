@@ -50,7 +50,7 @@ static convae_status read_ream(struct ream *ream)
     const struct page *page = ream->page;
     convae_network *slid;
     TRY(reader_slide(page->network, ream->columns, &slid));
-    float *scores = NULL;
+    float *scores = nullptr;
     convae_status status =
         page_score(slid, &(struct sample_source){ream->count, load_lines, ream, 0}, &scores);
     convae_network_free(slid);
@@ -67,7 +67,7 @@ static convae_status read_ream(struct ream *ream)
 
 static convae_status slide_page(const struct page *page)
 {
-    bool taken[PAGE_LINES] = {0};
+    bool taken[PAGE_LINES] = {};
     for (size_t first = 0; first < page->count; first++) {
         if (taken[first])
             continue;
@@ -113,7 +113,7 @@ convae_status convae_reader_read(const convae_network *reader, const convae_data
     memory_free(reader->context, settings.alphabet);
     for (size_t first = 0; status == CONVAE_OK && first < data->count; first += PAGE_LINES) {
         const size_t count = size_min(PAGE_LINES, data->count - first);
-        status = read_page((struct page){reader, data, &decipherer, NULL, first, count},
+        status = read_page((struct page){reader, data, &decipherer, nullptr, first, count},
                            settings.format);
     }
     return decipherer_close(&decipherer, status, readings);
@@ -189,7 +189,7 @@ convae_status convae_reader_evaluate(const convae_network *reader, const convae_
     REQUIRE(data);
     REQUIRE(evaluation);
     convae_dataset *texts;
-    convae_readings *readings = NULL;
+    convae_readings *readings = nullptr;
     TRY(select_texts(data, &texts));
     convae_status status = convae_reader_read(reader, texts, grammar, &readings);
     if (status == CONVAE_OK)

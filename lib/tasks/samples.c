@@ -51,7 +51,7 @@ convae_status shown_samples_init(struct shown_samples *shown, const convae_netwo
                     count, SHAPE_FIELDS(network->input));
     TRY(dataset_select(data, list, count, &shown->data));
     TRY(convae_tensor_new(network->context, count, &network->input, &shown->inputs));
-    TRY(convae_dataset_read(shown->data, 0, shown->inputs, NULL));
+    TRY(convae_dataset_read(shown->data, 0, shown->inputs, nullptr));
     choose_range(shown->inputs, &shown->look);
     return CONVAE_OK;
 }

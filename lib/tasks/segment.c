@@ -8,25 +8,25 @@
 
 #include <math.h>
 /* The share of a classifier's input that a line's ink fills from top to bottom. */
-#define INK_SHARE 0.7F
-#define INK_LEVEL 0.25F
+constexpr float INK_SHARE = 0.7F;
+constexpr float INK_LEVEL = 0.25F;
 
 /* Sizes, against the height of the ink. */
-#define VALLEY_REACH 0.05F
-#define FULL_HEIGHT 0.8F
-#define FULL_WIDTH 0.9F
-#define WIDEST_PIECE 1.15F
+constexpr float VALLEY_REACH = 0.05F;
+constexpr float FULL_HEIGHT = 0.8F;
+constexpr float FULL_WIDTH = 0.9F;
+constexpr float WIDEST_PIECE = 1.15F;
 
 /* What a piece's score loses, for each such height or square of it. Tuned on handwritten digits. */
-#define CUT_COST 3     /* Of ink that its first cut goes through. */
-#define GAP_COST 120   /* Of empty columns inside it. */
-#define SHORT_COST 60  /* Short of the full height. */
-#define WIDE_COST 20   /* Past the full width. */
-#define WASTE_COST 400 /* Of ink that is dropped as noise. */
+constexpr int CUT_COST = 3;     /* Of ink that its first cut goes through. */
+constexpr int GAP_COST = 120;   /* Of empty columns inside it. */
+constexpr int SHORT_COST = 60;  /* Short of the full height. */
+constexpr int WIDE_COST = 20;   /* Past the full width. */
+constexpr int WASTE_COST = 400; /* Of ink that is dropped as noise. */
 
 /* Against those costs. A softmax is nearly sure even of a scrap, so its small doubts weigh much. */
-#define DISTANCE_WEIGHT 0.4F
-#define SOFTMAX_WEIGHT 20
+constexpr float DISTANCE_WEIGHT = 0.4F;
+constexpr int SOFTMAX_WEIGHT = 20;
 
 enum {
     GROUP_LINES = 64 /* Whose pieces are scored together. */
@@ -243,7 +243,7 @@ static void make_scores(const struct cutting *work, const float *outputs, float 
 static convae_status score_and_read(struct cutting *work, struct range lines, float *scores)
 {
     const struct page *page = work->page;
-    float *outputs = NULL;
+    float *outputs = nullptr;
     convae_status status = page_score(
         page->network, &(struct sample_source){work->piece_count, load_pieces, work, 0}, &outputs);
     if (status == CONVAE_OK)
@@ -262,7 +262,7 @@ static convae_status score_and_read(struct cutting *work, struct range lines, fl
 static convae_status read_group(struct cutting *work, struct range lines)
 {
     const convae_context *context = work->page->network->context;
-    work->pieces = NULL;
+    work->pieces = nullptr;
     cut_lines(work, lines);
     work->pieces = memory_new_raw(context, work->piece_count, sizeof *work->pieces);
     work->ends = memory_new_raw(context, work->piece_count, 2 * sizeof *work->ends);

@@ -17,12 +17,12 @@ enum {
 };
 
 /* The bounds of distortions. Distances are shares of the line's height. */
-#define STRETCH 0.18F
-#define SHIFT 0.06F
-#define SCALE 0.06F
-#define SLANT 0.14F
-#define WOBBLE 0.06F
-#define FADE 0.25F
+constexpr float STRETCH = 0.18F;
+constexpr float SHIFT = 0.06F;
+constexpr float SCALE = 0.06F;
+constexpr float SLANT = 0.14F;
+constexpr float WOBBLE = 0.06F;
+constexpr float FADE = 0.25F;
 
 static convae_status load_texts(const convae_dataset *data, const struct alphabet *alphabet,
                                 struct examples *examples)
@@ -67,7 +67,7 @@ convae_status examples_load(const convae_dataset *data, const struct reader_sett
     };
     if (!examples->lines || !examples->texts)
         return CONVAE_ERROR_MEMORY;
-    struct alphabet alphabet = {0};
+    struct alphabet alphabet = {};
     convae_status status = alphabet_init(data->context, settings->alphabet, &alphabet);
     if (status == CONVAE_OK)
         status = load_texts(data, &alphabet, examples);
@@ -265,9 +265,8 @@ static void load(void *state, const struct slice *slice, float *inputs)
 }
 
 static void judge(void *state, const struct slice *slice, const float *outputs,
-                  const float *targets, float *gradients)
+                  [[maybe_unused]] const float *targets, float *gradients)
 {
-    (void)targets;
     const struct strips *strips = state;
     const size_t symbols = strips->examples->symbols;
     const size_t positions = strips->columns / READER_STEP;

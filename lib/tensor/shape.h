@@ -5,10 +5,9 @@
 #include "core/sizes.h"
 
 #include <convae/base.h>
-#include <stdbool.h>
 
 /* The most values in one sample, at the input or after any layer. */
-#define SAMPLE_VALUES_LIMIT ((size_t)1 << 28)
+constexpr size_t SAMPLE_VALUES_LIMIT = (size_t)1 << 28;
 
 /* For messages: printf("an input of " SHAPE_FORMAT, SHAPE_FIELDS(shape)). */
 #define SHAPE_FORMAT "%ux%ux%u"

@@ -62,12 +62,12 @@ void convae_tensor_free(convae_tensor *tensor)
 
 float *convae_tensor_values(const convae_tensor *tensor)
 {
-    return tensor ? tensor->values : NULL;
+    return tensor ? tensor->values : nullptr;
 }
 
 const convae_shape *convae_tensor_shape(const convae_tensor *tensor)
 {
-    return tensor ? &tensor->shape : NULL;
+    return tensor ? &tensor->shape : nullptr;
 }
 
 size_t convae_tensor_samples(const convae_tensor *tensor)

@@ -10,16 +10,16 @@
 #include <string.h>
 
 /* The paper's mu, which bounds the rate of a weight that the loss hardly bends around. */
-#define DAMPING 0.02F
+constexpr float DAMPING = 0.02F;
 /*
  * The most of the loss that a step may promise to remove. A diagonal ignores that weights act
  * together, so LeNet-5 would otherwise overshoot on most samples, and drift into saturation.
  */
-#define LARGEST_PROMISE 0.8
+constexpr double LARGEST_PROMISE = 0.8;
 /* At the full rate, noise takes some subsampling coefficients to zero, and their maps die. */
-#define COEFFICIENT_PACE 0.02F
+constexpr float COEFFICIENT_PACE = 0.02F;
 /* Of a squared distance, by either of its ends. */
-#define DISTANCE_CURVATURE 2.0F
+constexpr float DISTANCE_CURVATURE = 2.0F;
 
 struct survey {
     const struct objective *objective;
@@ -59,9 +59,8 @@ static void curve_softmax(const struct slice *slice, convae_shape shape, const f
 
 /* A `judge` hook. l1 has no curvature, and borrows that of mse. */
 static void curve_loss(void *state, const struct slice *slice, const float *outputs,
-                       const float *targets, float *curvatures)
+                       [[maybe_unused]] const float *targets, float *curvatures)
 {
-    (void)targets;
     const struct survey *survey = state;
     const struct objective *objective = survey->objective;
     const convae_shape shape = network_shape(objective->network, starting_layer(objective));
@@ -126,7 +125,7 @@ static void slow_coefficients(const convae_network *network, float *scales)
     for (size_t index = 0; index < network->layer_count; index++) {
         const struct layer *layer = &network->layers[index];
         const struct array *coefficients =
-            layer->kind->role == ROLE_AVERAGE ? layer->arrays[ARRAY_WEIGHT] : NULL;
+            layer->kind->role == ROLE_AVERAGE ? layer->arrays[ARRAY_WEIGHT] : nullptr;
         for (size_t i = 0; coefficients && i < coefficients->floats; i++)
             scales[coefficients->offset + i] *= COEFFICIENT_PACE;
     }

@@ -74,7 +74,7 @@ convae_status convae_trainer_fit(convae_trainer *trainer, const convae_dataset *
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "there is nothing to train: the network's layers are frozen or lack weights");
 
-    struct split split = {0};
+    struct split split = {};
     convae_status status = split_usable(trainer, data, &split);
     if (status == CONVAE_OK)
         status = fit_split(trainer, &split, start);

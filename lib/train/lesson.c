@@ -13,7 +13,7 @@ static convae_status encode(const struct autoencoder *autoencoder, const convae_
     TRY(convae_tensor_new(source->context, samples, &shape, codes));
     TRY(convae_dataset_predict(data, source, layer_info(source, below).name, *codes));
     return convae_dataset_wrap(source->context, samples, &shape, CONVAE_TYPE_FLOAT32,
-                               convae_tensor_values(*codes), NULL, encoded);
+                               convae_tensor_values(*codes), nullptr, encoded);
 }
 
 static convae_status make_trainer(struct lesson *lesson, const struct course *course, size_t index)
@@ -56,7 +56,7 @@ void lesson_close(struct lesson *lesson)
     split_release(&lesson->codes);
     convae_tensor_free(lesson->training_codes);
     convae_tensor_free(lesson->held_out_codes);
-    *lesson = (struct lesson){0};
+    *lesson = (struct lesson){};
 }
 
 bool lesson_can_keep_codes(const struct lesson *lesson, const struct course *course)

@@ -54,7 +54,7 @@ static convae_status tally_data(struct tally *tally, const convae_dataset *data,
     const size_t seen = size_min(total, SAMPLES_SEEN);
     const convae_shape shape = sample->shape;
     for (size_t i = 0; i < seen; i++) {
-        TRY(convae_dataset_read(data, range_part(total, seen, i).first, sample, NULL));
+        TRY(convae_dataset_read(data, range_part(total, seen, i).first, sample, nullptr));
         for (size_t channel = 0; channel < shape.channels; channel++)
             tally_plane(tally, sample->values + channel * shape_pixels(shape), shape);
     }
@@ -69,7 +69,7 @@ convae_status look_of_data(const convae_network *network, const convae_dataset *
         return CONVAE_OK;
     convae_tensor *sample;
     TRY(convae_tensor_new(network->context, 1, &network->input, &sample));
-    struct tally tally = {0};
+    struct tally tally = {};
     const convae_status status = tally_data(&tally, data, sample);
     convae_tensor_free(sample);
     TRY(status);

@@ -95,7 +95,7 @@ static convae_status loop_open(struct loop *loop, const struct run *run, struct 
         .trainer = run->trainer,
         .state = loop,
         .step = take_step,
-        .validate = run->data->held_out ? validate : NULL,
+        .validate = run->data->held_out ? validate : nullptr,
         .batch = run->recipe.batch,
         .epoch_steps = run->recipe.epoch_steps,
         .steps = run->recipe.steps,

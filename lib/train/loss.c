@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* The constant j of LeCun et al.'s MAP criterion: the distance of an unseen rubbish class. */
-#define RUBBISH_PENALTY 0.1F
+constexpr float RUBBISH_PENALTY = 0.1F;
 
 /* One sample's values, or one pixel's. `gradients` is NULL, or gets `scale` times each slope. */
 struct comparison {
@@ -189,9 +189,9 @@ void loss_judge(void *state, const struct slice *slice, const float *outputs, co
             .outputs = outputs + i * count,
             .count = count,
             .scale = 1 / (float)judge->samples,
-            .gradients = gradients ? gradients + i * count : NULL,
+            .gradients = gradients ? gradients + i * count : nullptr,
         };
-        struct verdict verdict = {0};
+        struct verdict verdict = {};
         if (objective->truth == TRUTH_LABELS) {
             const int32_t label = label_at(judge, place);
             const float smoothing = gradients ? objective->smoothing : 0;

@@ -16,12 +16,12 @@ enum {
 
 /* A round turns each singular value s into s (A + B s^2 + C s^4): small ones rise, and all stay
  * near one. */
-#define ROUND_A 3.4445F
-#define ROUND_B (-4.7750F)
-#define ROUND_C 2.0315F
+constexpr float ROUND_A = 3.4445F;
+constexpr float ROUND_B = -4.7750F;
+constexpr float ROUND_C = 2.0315F;
 
 /* The root mean square of the step of an array that is no matrix. */
-#define VECTOR_STEP 0.1F
+constexpr float VECTOR_STEP = 0.1F;
 
 struct matrix {
     float *values;
@@ -34,7 +34,7 @@ static struct matrix matrix_of(const convae_network *network, const struct array
 {
     const struct layer *layer = &network->layers[array->layer];
     if (layer->kind->role != ROLE_LINEAR || array != layer->arrays[ARRAY_WEIGHT])
-        return (struct matrix){0};
+        return (struct matrix){};
     return (struct matrix){flat + array->offset, convolution_taps(&layer->convolution),
                            array->order.units, array->order.value_stride};
 }
@@ -81,7 +81,7 @@ void muon_release(struct muon *muon)
 /* In double precision, where the square of no float overflows or vanishes. */
 static double length_of(const float *values, size_t count)
 {
-    double sums[LINE_FLOATS] = {0};
+    double sums[LINE_FLOATS] = {};
     size_t i = 0;
     for (; i + LINE_FLOATS <= count; i += LINE_FLOATS) {
         for (size_t lane = 0; lane < LINE_FLOATS; lane++)
@@ -204,9 +204,8 @@ static void find_step(const struct work *work, size_t index)
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is team_task's.
-static void find_steps(const void *state, struct range arrays, float *scratch)
+static void find_steps(const void *state, struct range arrays, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct work *work = state;
     const convae_network *network = work->muon->network;
     for (size_t i = arrays.first; i < arrays.end; i++) {

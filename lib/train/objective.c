@@ -37,7 +37,7 @@ static const char *missing_layer(convae_loss loss, const struct layer *top)
     if (loss == CONVAE_LOSS_BCE &&
         (role != ROLE_ACTIVATION || top->activation.function != ACTIVATION_SIGMOID))
         return "sigmoid";
-    return NULL;
+    return nullptr;
 }
 
 convae_status objective_init(struct objective *objective, const convae_network *network,
@@ -184,7 +184,7 @@ convae_status objective_take_data(struct objective *objective, const convae_data
         TRY(objective_set_truth(objective, by_labels ? TRUTH_LABELS : TRUTH_INPUTS));
     }
     convae_dataset *matched;
-    TRY(dataset_select(data, NULL, info.samples, &matched));
+    TRY(dataset_select(data, nullptr, info.samples, &matched));
     convae_status status =
         objective->truth == TRUTH_LABELS ? dataset_take_classes(matched, network) : CONVAE_OK;
     if (status == CONVAE_OK)

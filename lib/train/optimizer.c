@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* Adam's beta 2. */
-#define ADAM_MEMORY 0.999
+constexpr double ADAM_MEMORY = 0.999;
 
 convae_status optimizer_init(struct optimizer *optimizer, convae_network *network,
                              const convae_train_options *options)
@@ -25,7 +25,7 @@ convae_status optimizer_init(struct optimizer *optimizer, convae_network *networ
             memory_new(network->context, network->value_count, moments * sizeof(float));
         if (!optimizer->means)
             return CONVAE_ERROR_MEMORY;
-        optimizer->squares = adam ? optimizer->means + network->value_count : NULL;
+        optimizer->squares = adam ? optimizer->means + network->value_count : nullptr;
     }
     optimizer->spans = memory_new(network->context, network->array_count, sizeof(struct span));
     optimizer->ages = memory_new(network->context, network->array_count, sizeof(uint64_t));
@@ -50,7 +50,7 @@ static bool is_trained(const convae_network *network, const struct array *array)
 void optimizer_find_spans(struct optimizer *optimizer)
 {
     const convae_network *network = optimizer->network;
-    struct span *last = NULL;
+    struct span *last = nullptr;
     optimizer->span_count = optimizer->floats = 0;
     for (size_t i = 0; i < network->array_count; i++) {
         const struct array *array = &network->arrays[i];
@@ -89,9 +89,8 @@ static struct update_rule rule_for(const struct update *update, const struct spa
 
 /* `lines` counts cache lines through the spans, laid end to end. */
 // NOLINTNEXTLINE(readability-non-const-parameter): the signature is team_task's.
-static void update_lines(const void *state, struct range lines, float *scratch)
+static void update_lines(const void *state, struct range lines, [[maybe_unused]] float *scratch)
 {
-    (void)scratch;
     const struct update *update = state;
     size_t passed = 0;
     for (size_t i = 0; i < update->optimizer->span_count; i++) {

@@ -6,12 +6,12 @@
 
 #include <float.h>
 #include <math.h>
-#define USUAL_MOMENTUM 0.9
-#define USUAL_WEIGHT_DECAY 0.05
+constexpr double USUAL_MOMENTUM = 0.9;
+constexpr double USUAL_WEIGHT_DECAY = 0.05;
 
 /* Far past any run. */
-#define LENGTH_LIMIT 1000000000000ULL
-#define MINUTES_LIMIT 1e6
+constexpr unsigned long long LENGTH_LIMIT = 1'000'000'000'000;
+constexpr double MINUTES_LIMIT = 1e6;
 
 static convae_status check_choice(const char *name, uint32_t value, uint32_t last)
 {

@@ -3,7 +3,6 @@
 #define CONVAE_TRAIN_OPTIONS_H
 
 #include <convae/trainer.h>
-#include <stdbool.h>
 
 /*
  * Checks the options, and fills in the defaults that depend on neither network nor data. In what

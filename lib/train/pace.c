@@ -35,7 +35,7 @@ static convae_status time_lesson(struct lesson *lesson, const struct course *cou
 static convae_status time_stages(const struct course *course, struct cost *costs)
 {
     const convae_context *context = course->stack->network->context;
-    struct split trial = {0};
+    struct split trial = {};
     TRY(select_evenly(context, course->data.training,
                       size_max(TRIAL_SAMPLES, course->options.batch), &trial.training));
     convae_status status = CONVAE_OK;

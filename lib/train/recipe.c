@@ -12,7 +12,7 @@ enum {
     SDLM_EPOCHS = 20,
 };
 
-#define SDLM_RATE 5e-4
+constexpr double SDLM_RATE = 5e-4;
 
 /* The most products that any unit sums, in a layer that is being trained. */
 static double widest_fan_in(const convae_network *network)
@@ -97,7 +97,7 @@ static struct distortion choose_distortion(const convae_trainer *trainer, enum l
                                    .squeeze = (float)options->squeeze,
                                    .shear = (float)options->shear,
                                    .splits_pixels = true};
-    static const struct distortion none = {0};
+    static const struct distortion none = {};
     static const struct distortion shift = {.shift = 0.07F};
     /* Few samples need more variety made for them. */
     const float strength = samples < FEW_SAMPLES ? 1.5F : 1;

@@ -18,10 +18,8 @@ struct survey {
 };
 
 static void survey_outputs(void *state, const struct slice *slice, const float *outputs,
-                           const float *targets, float *gradients)
+                           [[maybe_unused]] const float *targets, [[maybe_unused]] float *gradients)
 {
-    (void)targets;
-    (void)gradients;
     const struct survey *survey = state;
     for (size_t sample = 0; sample < slice->count; sample++) {
         double sum = 0;
@@ -49,7 +47,7 @@ static convae_status measure_variance(const convae_network *network, int layer,
         return CONVAE_ERROR_MEMORY;
     const struct plan_hooks hooks = {feed_load, &feed, survey_outputs, &survey};
     const convae_status status = network_run(network, &request, &hooks);
-    struct moments all = {0};
+    struct moments all = {};
     for (size_t sample = 0; sample < request.samples; sample++) {
         all.mean += survey.samples[sample].mean / (double)request.samples;
         all.mean_square += survey.samples[sample].mean_square / (double)request.samples;

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-#define REPORT_SECONDS 0.1
+constexpr double REPORT_SECONDS = 0.1;
 /* Reading the clock can be a system call, so it waits for about this many products. */
-#define PRODUCTS_PER_CLOCK 2e7
+constexpr double PRODUCTS_PER_CLOCK = 2e7;
 
 struct record {
     const struct routine *routine;
@@ -40,7 +40,7 @@ static convae_status take_step(struct record *record)
     convae_progress *progress = &record->progress;
     if (progress->step % routine->epoch_steps == 0) {
         progress->epoch++;
-        record->epoch = (struct effort){0};
+        record->epoch = (struct effort){};
     }
     struct effort effort;
     TRY(routine->step(routine->state, progress, &effort));

@@ -2,7 +2,7 @@
 #include "train/schedule.h"
 
 /* The share of a cycle that the rate rises for. */
-#define RISE 0.15
+constexpr double RISE = 0.15;
 
 /* LeCun et al. 1998, whose run has twenty passes. */
 static double stepped_factor(uint64_t step, uint64_t steps)

@@ -67,7 +67,7 @@ void split_release(struct split *split)
 {
     convae_dataset_free(split->training);
     convae_dataset_free(split->held_out);
-    *split = (struct split){0};
+    *split = (struct split){};
 }
 
 size_t split_held(const struct split *split)

@@ -9,9 +9,9 @@
 #include <math.h>
 #include <string.h>
 
-#define BINOMIAL_RATE 0.3F
-#define GAUSSIAN_SIGMA 0.5F
-#define CODE_MEMORY ((uint64_t)1 << 30)
+constexpr float BINOMIAL_RATE = 0.3F;
+constexpr float GAUSSIAN_SIGMA = 0.5F;
+constexpr uint64_t CODE_MEMORY = (uint64_t)1 << 30;
 
 static convae_status read_options(convae_stack_options *options, const convae_stack_options *given)
 {
@@ -36,7 +36,7 @@ static convae_status derive(convae_stack *stack, const convae_network *network,
 {
     TRY(read_options(&stack->options, options));
     const char *names = stack->options.stages;
-    stack->options.stages = NULL;
+    stack->options.stages = nullptr;
     stack->stages = memory_new(network->context, network->layer_count, sizeof *stack->stages);
     if (!stack->stages)
         return CONVAE_ERROR_MEMORY;

@@ -48,7 +48,7 @@ static size_t list_all(const convae_network *network, struct stage *stages)
         int last = first;
         while (last + 1 < (int)network->layer_count && continues_stage(&network->layers[last + 1]))
             last++;
-        stages[count++] = (struct stage){first, last, NAN, NAN, NULL, 1};
+        stages[count++] = (struct stage){first, last, NAN, NAN, nullptr, 1};
     }
     return count;
 }

@@ -60,7 +60,7 @@ static convae_status run_tensors(convae_trainer *trainer, const convae_tensor *i
         .load_state = &loader,
         .judge = {.samples = inputs->samples,
                   .labels = labels,
-                  .targets = targets ? targets->values : NULL},
+                  .targets = targets ? targets->values : nullptr},
         .updates = updates,
         .rate = current_rate(trainer, inputs->samples),
     };
@@ -111,11 +111,10 @@ convae_status convae_trainer_forward(convae_trainer *trainer, const convae_tenso
 }
 
 /* A `judge` hook that takes the gradients from a tensor, which a tensor_storer describes. */
-static void supply_gradients(void *state, const struct slice *slice, const float *outputs,
-                             const float *targets, float *gradients)
+static void supply_gradients(void *state, const struct slice *slice,
+                             [[maybe_unused]] const float *outputs,
+                             [[maybe_unused]] const float *targets, float *gradients)
 {
-    (void)outputs;
-    (void)targets;
     const struct tensor_storer *given = state;
     to_channels_last(slice->kernels, given->shape, slice->count,
                      given->values + slice->first * shape_values(given->shape), gradients);

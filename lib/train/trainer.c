@@ -85,7 +85,7 @@ static void drop_plan(convae_trainer *trainer, size_t index)
     if (kept->plan)
         plan_free(kept->plan);
     memory_free(trainer->network->context, kept->verdicts);
-    *kept = (struct kept_plan){0};
+    *kept = (struct kept_plan){};
 }
 
 void convae_trainer_free(convae_trainer *trainer)

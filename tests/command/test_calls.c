@@ -115,7 +115,7 @@ START_TEST(info_describes_the_library)
     const bool narrow = json_is_true(json_object_get(info, "blas_is_narrow"));
     command_run("info", 0);
     assert_says("out", "OpenBLAS");
-    ck_assert_int_eq(strstr(text_of("out"), "narrower") != NULL, narrow);
+    ck_assert_int_eq(strstr(text_of("out"), "narrower") != nullptr, narrow);
 }
 END_TEST
 

@@ -39,7 +39,7 @@ START_TEST(predict_makes_the_mistakes_that_eval_counts)
     const char *line = text_of("classes");
     int mistakes = 0;
     for (int sample = 0; sample < 500; sample++, line += 2) {
-        json_t *object = json_loadf(objects, JSON_DISABLE_EOF_CHECK, NULL);
+        json_t *object = json_loadf(objects, JSON_DISABLE_EOF_CHECK, nullptr);
         ck_assert_double_eq(json_field(object, "class"), *line - '0');
         ck_assert_double_ge(json_field(object, "confidence"), 0.1);
         mistakes += *line - '0' != sample % 10;
@@ -123,7 +123,7 @@ START_TEST(libsvm_files_hold_the_labels_and_the_values_of_npy_files)
     ck_assert_int_eq(fseek(array, 128, SEEK_SET), 0);
     static char line[1 << 14];
     for (long sample = 0; sample < 2000; sample++) {
-        float wanted[8 * 6 * 6], got[8 * 6 * 6] = {0};
+        float wanted[8 * 6 * 6], got[8 * 6 * 6] = {};
         ck_assert_uint_eq(fread(wanted, sizeof wanted, 1, array), 1);
         char *at = fgets(line, sizeof line, text);
         bool same = strtol(at, &at, 10) == sample % 10;
@@ -244,7 +244,7 @@ START_TEST(an_interruption_leaves_the_old_model_whole)
     shell("cp model same");
     const pid_t process = command_start(endless_runs[_i]);
     while (!strstr(text_of("err"), "loss")) {
-        ck_assert_int_eq(waitpid(process, NULL, WNOHANG), 0);
+        ck_assert_int_eq(waitpid(process, nullptr, WNOHANG), 0);
         usleep(10000);
     }
     kill(process, SIGINT);

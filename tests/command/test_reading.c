@@ -22,7 +22,7 @@ START_TEST(predict_makes_the_mistakes_that_eval_counts)
     FILE *objects = fopen("out", "r");
     int mistakes = 0;
     for (int sample = 0; sample < 40; sample++) {
-        json_t *object = json_loadf(objects, JSON_DISABLE_EOF_CHECK, NULL);
+        json_t *object = json_loadf(objects, JSON_DISABLE_EOF_CHECK, nullptr);
         const char *file, *text;
         double confidence;
         char row[64];
@@ -95,7 +95,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     use_command(tests);
-    tcase_add_checked_fixture(tests, make_strings, NULL);
+    tcase_add_checked_fixture(tests, make_strings, nullptr);
     tcase_add_test(tests, predict_makes_the_mistakes_that_eval_counts);
     tcase_add_test(tests, a_grammar_constrains_the_reading);
     tcase_add_test(tests, the_printed_options_repeat_a_timed_run_on_any_threads);

@@ -3,7 +3,6 @@
 #include "core/random.h"
 
 #include <arpa/inet.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,9 +39,8 @@ static void write_image(FILE *file, int digit, struct random *random)
     fwrite(image, sizeof image, 1, file);
 }
 
-static void write_label(FILE *file, int digit, struct random *random)
+static void write_label(FILE *file, int digit, [[maybe_unused]] struct random *random)
 {
-    (void)random;
     fputc(digit, file);
 }
 

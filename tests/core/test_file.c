@@ -13,7 +13,7 @@
 
 static convae_status write_new(const char *path)
 {
-    const struct file_part parts[] = {{"new", 3}, {NULL, 0}, {" content", 8}};
+    const struct file_part parts[] = {{"new", 3}, {nullptr, 0}, {" content", 8}};
     return file_replace(sandbox, path, parts, COUNT_OF(parts));
 }
 
@@ -24,13 +24,13 @@ static void assert_holds(const char *path, const char *text)
     ck_assert_str_eq(content, text);
     free(content);
     glob_t found;
-    ck_assert_int_eq(glob(".convae*", 0, NULL, &found), GLOB_NOMATCH);
+    ck_assert_int_eq(glob(".convae*", 0, nullptr, &found), GLOB_NOMATCH);
     globfree(&found);
 }
 
 static mode_t mode_of(const char *path)
 {
-    struct stat facts = {0};
+    struct stat facts = {};
     ck_assert_int_eq(lstat(path, &facts), 0);
     return facts.st_mode;
 }

@@ -27,7 +27,7 @@ static void count_run(void *state, size_t task, size_t worker)
 
 static bool runs_each_task_once(struct pool *pool, size_t tasks)
 {
-    struct tally tally = {0};
+    struct tally tally = {};
     pool_run(pool, tasks, count_run, &tally);
     for (size_t task = 0; task < TASKS; task++) {
         if (tally.runs[task] != (task < tasks))
@@ -37,10 +37,8 @@ static bool runs_each_task_once(struct pool *pool, size_t tasks)
 }
 
 /* Returns only once every thread is inside a task at the same time. */
-static void meet(void *state, size_t task, size_t worker)
+static void meet(void *state, [[maybe_unused]] size_t task, [[maybe_unused]] size_t worker)
 {
-    (void)task;
-    (void)worker;
     atomic_fetch_add((atomic_int *)state, 1);
     while (atomic_load((atomic_int *)state) < THREADS)
         usleep(100);

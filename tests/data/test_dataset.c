@@ -34,12 +34,13 @@ static convae_status wrap_numbered(convae_dataset **dataset)
 
 START_TEST(views_share_samples_and_outlive_their_sources)
 {
-    convae_dataset *numbered = NULL;
-    convae_dataset *bytes = NULL;
-    convae_dataset *joined = NULL;
-    convae_dataset *selected = NULL;
+    convae_dataset *numbered = nullptr;
+    convae_dataset *bytes = nullptr;
+    convae_dataset *joined = nullptr;
+    convae_dataset *selected = nullptr;
     ASSERT_OK(wrap_numbered(&numbered));
-    ASSERT_OK(convae_dataset_wrap(sandbox, 2, &scalar, CONVAE_TYPE_UINT8, "\0\xFF", NULL, &bytes));
+    ASSERT_OK(
+        convae_dataset_wrap(sandbox, 2, &scalar, CONVAE_TYPE_UINT8, "\0\xFF", nullptr, &bytes));
     ASSERT_OK(convae_dataset_join(numbered, bytes, &joined));
     ck_assert(data_info_of(joined).samples == 102 && data_info_of(joined).labelled == 90);
     ASSERT_OK(dataset_select(joined, (uint32_t[]){101, 47, 2}, 3, &selected));
@@ -50,13 +51,13 @@ START_TEST(views_share_samples_and_outlive_their_sources)
     values[47] = -5;
     float got[2];
     int32_t labels[2];
-    convae_tensor *batch = NULL;
+    convae_tensor *batch = nullptr;
     ASSERT_OK(convae_tensor_wrap(sandbox, 2, &scalar, got, &batch));
     ASSERT_OK(convae_dataset_read(selected, 0, batch, labels));
     ck_assert(got[0] == 1 && labels[0] == -1 && got[1] == -5 && labels[1] == 1);
     ASSERT_OK(convae_dataset_read(selected, 1, batch, labels));
     ck_assert(got[1] == 2 && labels[1] == 3);
-    ASSERT_FAILS(convae_dataset_read(selected, 2, batch, NULL), CONVAE_ERROR_ARGUMENT, "has 3");
+    ASSERT_FAILS(convae_dataset_read(selected, 2, batch, nullptr), CONVAE_ERROR_ARGUMENT, "has 3");
     convae_tensor_free(batch);
     convae_dataset_free(selected);
 }
@@ -65,12 +66,12 @@ END_TEST
 /* Checks one draw, and returns a digest of it. */
 static uint64_t pick(const convae_dataset *dataset, size_t count, uint64_t seed)
 {
-    convae_dataset *picked = NULL;
+    convae_dataset *picked = nullptr;
     ASSERT_OK(convae_dataset_pick_labelled(dataset, count, seed, &picked));
     ck_assert_uint_eq(data_info_of(picked).labelled, count);
     float *samples = samples_of(picked, scalar);
-    int seen[SAMPLES] = {0};
-    int sizes[4] = {0};
+    int seen[SAMPLES] = {};
+    int sizes[4] = {};
     uint64_t digest = 0;
     for (size_t i = 0; i < count; i++) {
         const size_t sample = (size_t)samples[i];
@@ -87,12 +88,12 @@ static uint64_t pick(const convae_dataset *dataset, size_t count, uint64_t seed)
 
 START_TEST(picks_are_as_even_as_the_classes_allow)
 {
-    convae_dataset *dataset = NULL;
+    convae_dataset *dataset = nullptr;
     ASSERT_OK(wrap_numbered(&dataset));
     for (size_t count = 1; count <= 90; count++)
         ck_assert(pick(dataset, count, count) == pick(dataset, count, count));
     ck_assert(pick(dataset, 20, 1) != pick(dataset, 20, 2));
-    convae_dataset *picked = NULL;
+    convae_dataset *picked = nullptr;
     ASSERT_FAILS(convae_dataset_pick_labelled(dataset, 91, 0, &picked), CONVAE_ERROR_ARGUMENT,
                  "91 labelled samples from the 90");
     convae_dataset_free(dataset);
@@ -102,21 +103,21 @@ END_TEST
 START_TEST(wrong_arguments_are_refused)
 {
     const float bad[] = {0, NAN};
-    convae_dataset *made = NULL;
-    ASSERT_FAILS(convae_dataset_wrap(sandbox, 2, &scalar, CONVAE_TYPE_FLOAT32, bad, NULL, &made),
+    convae_dataset *made = nullptr;
+    ASSERT_FAILS(convae_dataset_wrap(sandbox, 2, &scalar, CONVAE_TYPE_FLOAT32, bad, nullptr, &made),
                  CONVAE_ERROR_ARGUMENT, "sample 1 (from 0) holds NaN");
     ASSERT_FAILS(convae_dataset_wrap(sandbox, 1, &scalar, 0, bad, &(int32_t){-2}, &made),
                  CONVAE_ERROR_ARGUMENT, "is -2");
-    ASSERT_FAILS(convae_dataset_wrap(sandbox, 0, &scalar, 0, bad, NULL, &made),
+    ASSERT_FAILS(convae_dataset_wrap(sandbox, 0, &scalar, 0, bad, nullptr, &made),
                  CONVAE_ERROR_ARGUMENT, "no samples");
-    ASSERT_FAILS(convae_dataset_wrap(sandbox, SIZE_MAX, &scalar, 0, bad, NULL, &made),
+    ASSERT_FAILS(convae_dataset_wrap(sandbox, SIZE_MAX, &scalar, 0, bad, nullptr, &made),
                  CONVAE_ERROR_LIMIT, "more than the limit");
-    ASSERT_FAILS(convae_dataset_wrap(sandbox, 1, &scalar, 3, bad, NULL, &made),
+    ASSERT_FAILS(convae_dataset_wrap(sandbox, 1, &scalar, 3, bad, nullptr, &made),
                  CONVAE_ERROR_ARGUMENT, "not a convae_type");
     ck_assert_ptr_null(made);
 
-    convae_dataset *plain = NULL;
-    convae_dataset *paired = NULL;
+    convae_dataset *plain = nullptr;
+    convae_dataset *paired = nullptr;
     ASSERT_OK(wrap_numbered(&plain));
     ASSERT_OK(convae_dataset_with_targets(plain, plain, &paired));
     ck_assert(data_info_of(paired).has_targets && !data_info_of(plain).has_targets);
@@ -134,8 +135,8 @@ START_TEST(statistics_see_through_sorted_and_cycling_data)
         pairs[i][1] = i % 2 ? -1 : 1;
     }
     const convae_shape shape = {2, 1, 1};
-    convae_dataset *dataset = NULL;
-    ASSERT_OK(convae_dataset_wrap(sandbox, COUNT_OF(pairs), &shape, 0, pairs, NULL, &dataset));
+    convae_dataset *dataset = nullptr;
+    ASSERT_OK(convae_dataset_wrap(sandbox, COUNT_OF(pairs), &shape, 0, pairs, nullptr, &dataset));
     struct channel_statistics got[2];
     ASSERT_OK(dataset_measure(dataset, shape, got));
     ck_assert(got[0].mean == 1e6F + 1 && got[0].deviation == 1 && got[0].highest == 1e6F + 2);
@@ -146,7 +147,7 @@ END_TEST
 
 static convae_status make_every_view(void)
 {
-    convae_dataset *made[4] = {0};
+    convae_dataset *made[4] = {};
     convae_status status = wrap_numbered(&made[0]);
     if (status == CONVAE_OK)
         status = convae_dataset_with_targets(made[0], made[0], &made[1]);
@@ -155,7 +156,7 @@ static convae_status make_every_view(void)
     if (status == CONVAE_OK)
         status = convae_dataset_pick_labelled(made[2], 10, 0, &made[3]);
     if (status == CONVAE_OK)
-        status = dataset_measure(made[3], scalar, &(struct channel_statistics){0});
+        status = dataset_measure(made[3], scalar, &(struct channel_statistics){});
     for (size_t i = 0; i < COUNT_OF(made); i++)
         convae_dataset_free(made[i]);
     return status;

@@ -23,7 +23,7 @@ static struct slice slice;
 /* Feeds float samples, which are also their own targets. */
 static void start(const char *description, size_t samples, const float *values)
 {
-    convae_dataset *inputs = NULL;
+    convae_dataset *inputs = nullptr;
     ASSERT_OK(convae_network_parse(sandbox, description, 1, &network));
     ASSERT_OK(convae_dataset_wrap(sandbox, samples, &network->input, CONVAE_TYPE_FLOAT32, values,
                                   (int32_t[]){5, 6, 7}, &inputs));
@@ -162,27 +162,27 @@ START_TEST(predicting_a_data_set_is_predicting_its_fitted_samples)
 {
     const convae_shape output = {4, 1, 1};
     write_idx_images("images", 200, 0);
-    ASSERT_OK(convae_dataset_open(sandbox, "images", NULL, &dataset));
+    ASSERT_OK(convae_dataset_open(sandbox, "images", nullptr, &dataset));
     ASSERT_OK(convae_network_parse(sandbox, "input 3x5x9; dense 4; softmax", 1, &network));
     ASSERT_OK(convae_network_set_preprocessing(network, (float[]){2, 3, 4}, (float[3]){-3}, 3));
     float *fitted = samples_of(dataset, network->input);
     float values[2][800];
-    convae_tensor *tensors[3] = {0};
+    convae_tensor *tensors[3] = {};
     ASSERT_OK(convae_tensor_wrap(sandbox, 200, &output, values[0], &tensors[0]));
     ASSERT_OK(convae_tensor_wrap(sandbox, 200, &output, values[1], &tensors[1]));
     ASSERT_OK(convae_tensor_wrap(sandbox, 200, &network->input, fitted, &tensors[2]));
-    ASSERT_OK(convae_dataset_predict(dataset, network, NULL, tensors[0]));
-    ASSERT_OK(convae_network_predict(network, tensors[2], NULL, tensors[1]));
+    ASSERT_OK(convae_dataset_predict(dataset, network, nullptr, tensors[0]));
+    ASSERT_OK(convae_network_predict(network, tensors[2], nullptr, tensors[1]));
     assert_close(values[0], values[1], 800, 1e-6, "outputs");
 
     int32_t classes[2][200];
-    ASSERT_OK(convae_dataset_classify(dataset, network, classes[0], NULL));
-    ASSERT_OK(convae_network_classify(network, tensors[2], classes[1], NULL));
+    ASSERT_OK(convae_dataset_classify(dataset, network, classes[0], nullptr));
+    ASSERT_OK(convae_network_classify(network, tensors[2], classes[1], nullptr));
     ck_assert_mem_eq(classes[0], classes[1], sizeof classes[0]);
     for (size_t i = 0; i < COUNT_OF(tensors); i++)
         convae_tensor_free(tensors[i]);
     free(fitted);
-    slice.scratch = NULL;
+    slice.scratch = nullptr;
     stop();
 }
 END_TEST

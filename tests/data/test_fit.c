@@ -11,7 +11,7 @@ static convae_status try_fit(struct store store, convae_shape to)
 {
     store.name = "data";
     store.values = "";
-    const struct sample_list list = {&(struct store *){&store}, 1, NULL};
+    const struct sample_list list = {&(struct store *){&store}, 1, nullptr};
     return fit_check(&list, to, "the input");
 }
 
@@ -58,7 +58,7 @@ static double weight(double old, double old_count, double new, double new_count)
 {
     const double ratio = old_count / new_count;
     if (ratio > 1)
-        return fmax(fmin(old + 1, (new + 1) * ratio) - fmax(old, new *ratio), 0) / ratio;
+        return fmax(fmin(old + 1, (new + 1) * ratio) - fmax(old, new * ratio), 0) / ratio;
     return fmax(1 - fabs(fmin(fmax((new + 0.5) * ratio - 0.5, 0), old_count - 1) - old), 0);
 }
 
@@ -109,10 +109,10 @@ static void compare(const struct kernels *kernels, struct store *store, convae_s
         wanted[i] = (float)(is_near ? centred : resized)(image, to, i / to.columns / to.rows,
                                                          i / to.columns % to.rows, i % to.columns);
 
-    const size_t floats = fit_scratch(&(struct sample_list){&store, 1, NULL}, to);
+    const size_t floats = fit_scratch(&(struct sample_list){&store, 1, nullptr}, to);
     float *scratch = memset(malloc(floats * sizeof *scratch), 0xFF, floats * sizeof *scratch);
     float *got = malloc(count * sizeof *got);
-    fit_sample(&(struct fitting){kernels, to, NULL, scratch}, image, got);
+    fit_sample(&(struct fitting){kernels, to, nullptr, scratch}, image, got);
     assert_close(got, wanted, count, 2e-6, "still");
     const struct movement none = {{0, 1, 0}, {0, 0, 1}};
     fit_sample(&(struct fitting){kernels, to, &none, scratch}, image, got);

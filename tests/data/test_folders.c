@@ -9,7 +9,7 @@
 static convae_dataset *open_split(const char *path, convae_split split)
 {
     const convae_dataset_options options = {sizeof options, .split = split};
-    convae_dataset *dataset = NULL;
+    convae_dataset *dataset = nullptr;
     ASSERT_OK(convae_dataset_open(sandbox, path, &options, &dataset));
     return dataset;
 }
@@ -144,7 +144,7 @@ static convae_status open_many_ways(void)
 START_TEST(opening_survives_each_failed_allocation)
 {
     write_cifar();
-    write_npy("t.npy", "<f8", "11,", (double[11]){0}, 88);
+    write_npy("t.npy", "<f8", "11,", (double[11]){}, 88);
     write_idx_images(layouts[4][0] + 2, 5, 0);
     write_idx_labels(layouts[4][1] + 2, 5, 0);
     fail_each_allocation(open_many_ways);

@@ -11,8 +11,8 @@
 
 static void assert_reads_as(const char *path, convae_shape shape, const float *wanted, size_t count)
 {
-    convae_dataset *dataset = NULL;
-    ASSERT_OK(convae_dataset_open(sandbox, path, NULL, &dataset));
+    convae_dataset *dataset = nullptr;
+    ASSERT_OK(convae_dataset_open(sandbox, path, nullptr, &dataset));
     ck_assert(shape_equal(data_info_of(dataset).shape, shape));
     ck_assert_uint_eq(data_info_of(dataset).samples * shape_values(shape), count);
     float *got = samples_of(dataset, shape);
@@ -150,7 +150,7 @@ START_TEST(labels_are_whole_numbers_of_any_type)
     write_npy("y.npy", "<i8", "3,", (int64_t[]){300, -1, 0}, 24);
     write_npy("floats.npy", "<f8", "3, 1", (double[]){300, -1, 0}, 24);
     for (int i = 0; i < 2; i++) {
-        convae_dataset *dataset = NULL;
+        convae_dataset *dataset = nullptr;
         ASSERT_OK(convae_dataset_open(sandbox, "images", &options, &dataset));
         ck_assert(data_info_of(dataset).classes == 301 && data_info_of(dataset).labelled == 2);
         ck_assert(dataset_label(dataset, 0) == 300 && dataset_label(dataset, 1) == -1);
@@ -174,11 +174,11 @@ START_TEST(targets_must_match_and_have_a_scale)
 {
     write_idx_images("images", 3, 0);
     const convae_dataset_options options = {.targets = "t.npy"};
-    write_npy("t.npy", "<f4", "3,", (float[3]){0}, 12);
+    write_npy("t.npy", "<f4", "3,", (float[3]){}, 12);
     ASSERT_OK(try_open("images", options));
-    write_npy("t.npy", "<f4", "2,", (float[2]){0}, 8);
+    write_npy("t.npy", "<f4", "2,", (float[2]){}, 8);
     ASSERT_FAILS(try_open("images", options), CONVAE_ERROR_ARGUMENT, "t.npy has 2 targets");
-    write_npy("t.npy", "<i4", "3,", (int32_t[3]){0}, 12);
+    write_npy("t.npy", "<i4", "3,", (int32_t[3]){}, 12);
     ASSERT_FAILS(try_open("images", options), CONVAE_ERROR_FORMAT, "give classes as labels");
 }
 END_TEST
@@ -207,7 +207,7 @@ START_TEST(tensors_are_saved_as_numpy_saves_them)
 {
     const convae_shape shape = {2, 3, 4};
     float *values = random_floats(&(struct random){1}, 120);
-    convae_tensor *tensor = NULL;
+    convae_tensor *tensor = nullptr;
     ASSERT_OK(convae_tensor_wrap(sandbox, 5, &shape, values, &tensor));
     ASSERT_OK(convae_tensor_save(tensor, 0, "maps.npy"));
     ASSERT_OK(convae_tensor_save(tensor, 1, "flat.npy"));
@@ -228,7 +228,7 @@ END_TEST
 
 START_TEST(a_changed_header_is_read_or_refused_by_name)
 {
-    write_npy("0", "<f8", "2, 3, 2", (double[12]){0}, 96);
+    write_npy("0", "<f8", "2, 3, 2", (double[12]){}, 96);
     write_idx_images("1", 12, 0);
     struct random random = {3};
     for (int trial = 0; trial < 1000; trial++) {

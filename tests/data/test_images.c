@@ -2,7 +2,6 @@
 #include "support/data_files.h"
 
 #include <png.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,7 +64,7 @@ static void write_png(const char *path, struct format format, uint32_t columns)
 {
     write_text(path, "");
     FILE *file = fopen(path, "wb");
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
     png_infop info = png_create_info_struct(png);
     png_init_io(png, file);
     png_set_IHDR(png, info, columns, ROWS, format.depth, format.colour, format.is_interlaced, 0, 0);
@@ -84,7 +83,7 @@ static void write_png(const char *path, struct format format, uint32_t columns)
         }
     }
     png_write_image(png, rows);
-    png_write_end(png, NULL);
+    png_write_end(png, nullptr);
     png_destroy_write_struct(&png, &info);
     fclose(file);
 }
@@ -110,7 +109,7 @@ static double wanted_value(struct format format, size_t pixel, size_t channel)
 static float *pixels_of(const char *path, convae_shape shape)
 {
     convae_dataset *data;
-    ASSERT_OK(convae_dataset_open(sandbox, path, NULL, &data));
+    ASSERT_OK(convae_dataset_open(sandbox, path, nullptr, &data));
     ck_assert_uint_eq(data_info_of(data).shape.columns, shape.columns);
     float *values = samples_of(data, shape);
     convae_dataset_free(data);

@@ -1,7 +1,6 @@
 /* JPEG files, held to the smooth picture that they were made from. */
 #include "support/image_checks.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,7 +45,7 @@ static void write_jpeg(const char *path, struct format format)
 {
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
-    uint8_t *bytes = NULL, values[4 * COLUMNS];
+    uint8_t *bytes = nullptr, values[4 * COLUMNS];
     unsigned long length = 0;
     jpeg_create_compress(&jpeg);
     jpeg_mem_dest(&jpeg, &bytes, &length);
@@ -158,7 +157,7 @@ START_TEST(images_count_under_any_name_and_clutter_does_not)
     write_text("d/notes", "P1 is the first photograph");
     write_text("d/empty", "");
     convae_dataset *data;
-    ASSERT_OK(convae_dataset_open(sandbox, "d", NULL, &data));
+    ASSERT_OK(convae_dataset_open(sandbox, "d", nullptr, &data));
     ck_assert_uint_eq(data_info_of(data).samples, COUNT_OF(images));
     for (size_t i = 0; i < COUNT_OF(images); i++)
         ck_assert_str_eq(convae_dataset_file(data, i), images[i] + 2);

@@ -1,7 +1,6 @@
 /* TIFF files, held to what the specification says that their stored values mean. */
 #include "support/image_checks.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tiffio.h>
@@ -92,7 +91,7 @@ static void pack(uint8_t *row, size_t index, size_t bits, uint16_t value)
 
 static void write_block(TIFF *tiff, struct format format, size_t top, size_t left, size_t plane)
 {
-    uint8_t block[BLOCK_SIDE * COLUMNS * 5 * 2] = {0};
+    uint8_t block[BLOCK_SIDE * COLUMNS * 5 * 2] = {};
     const size_t abreast = format.is_planar ? 1 : channels_of(format);
     const size_t values = abreast * (format.is_tiled ? BLOCK_SIDE : COLUMNS);
     const size_t rows = format.is_tiled ? BLOCK_SIDE : size_min(BLOCK_SIDE, ROWS - top);

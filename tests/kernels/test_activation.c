@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define SLOPE 0.25F
+constexpr float SLOPE = 0.25F;
 
 static double exact(enum activation_function function, double x)
 {

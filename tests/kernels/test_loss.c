@@ -46,11 +46,11 @@ static void compare(loss_kernel *kernel, plain_loss *plain)
         }
         const double loss = kernel(outputs, targets, count, 0.25F, got);
         ck_assert(fabs(loss - sum) <= 1e-5 * sum);
-        ck_assert(kernel(outputs, targets, count, 0.25F, NULL) == loss);
+        ck_assert(kernel(outputs, targets, count, 0.25F, nullptr) == loss);
         assert_close(got, wanted, count + 1, 1e-6, "slopes");
 
         outputs[count - 1] = NAN;
-        ck_assert(isnan(kernel(outputs, targets, count, 1, NULL)));
+        ck_assert(isnan(kernel(outputs, targets, count, 1, nullptr)));
         free(outputs);
         free(targets);
         free(got);

@@ -16,9 +16,8 @@ enum {
 
 static const struct update_rule rule = {0.1F, 0.2F, 0.8F, 0.9F, 1.5F, 3};
 
-static void plain_sgd(float *weight, float gradient, float *mean, float *square)
+static void plain_sgd(float *weight, float gradient, float *mean, [[maybe_unused]] float *square)
 {
-    (void)square;
     *mean = 0.8F * *mean + gradient + 0.2F * *weight;
     *weight -= 0.1F * *mean;
 }
@@ -34,7 +33,7 @@ static void plain_adamw(float *weight, float gradient, float *mean, float *squar
 static void plain_scaled_sgd(float *weight, float gradient, float *mean, float *scale)
 {
     const float before = *weight;
-    plain_sgd(weight, gradient, mean, NULL);
+    plain_sgd(weight, gradient, mean, nullptr);
     *weight = before + *scale * (*weight - before);
 }
 
@@ -47,7 +46,7 @@ static void compare(update_kernel *kernel, void (*plain)(float *, float, float *
         got[i] = fabsf(got[i]);
     memcpy(wanted, got, sizeof wanted);
     kernel((struct update_arrays){got, got + LENGTH, got + 2 * LENGTH, got + 3 * LENGTH,
-                                  plain == plain_scaled_sgd ? got + 3 * LENGTH : NULL},
+                                  plain == plain_scaled_sgd ? got + 3 * LENGTH : nullptr},
            rule, FIRST, END);
     for (float *at = wanted + FIRST; at < wanted + END; at++)
         plain(at, at[LENGTH], at + 2 * LENGTH, at + 3 * LENGTH);

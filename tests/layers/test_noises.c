@@ -31,7 +31,7 @@ static float ones[COUNT];
 
 static convae_tensor *wrapped(convae_context *context, float *values)
 {
-    convae_tensor *tensor = NULL;
+    convae_tensor *tensor = nullptr;
     ASSERT_OK(convae_tensor_wrap(context, SAMPLES, &(convae_shape){3, 41, 37}, values, &tensor));
     return tensor;
 }
@@ -44,17 +44,17 @@ static void observe(const char *layer, uint32_t threads, struct outcome *outcome
     char description[64];
     snprintf(description, sizeof description, "input 3x41x37; subsample 1; %s", layer);
     const convae_context_options options = {.size = sizeof options, .threads = threads};
-    convae_context *context = NULL;
-    convae_network *network = NULL;
-    convae_trainer *trainer = NULL;
+    convae_context *context = nullptr;
+    convae_network *network = nullptr;
+    convae_trainer *trainer = nullptr;
     ASSERT_OK(convae_context_new(&options, &context));
     ASSERT_OK(convae_network_parse(context, description, 0, &network));
-    ASSERT_OK(convae_trainer_new(network, NULL, &trainer));
+    ASSERT_OK(convae_trainer_new(network, nullptr, &trainer));
     convae_tensor *tensors[] = {wrapped(context, ones), wrapped(context, outcome->predicted),
                                 wrapped(context, outcome->trained[0]),
                                 wrapped(context, outcome->trained[1])};
 
-    ASSERT_OK(convae_network_predict(network, tensors[0], NULL, tensors[1]));
+    ASSERT_OK(convae_network_predict(network, tensors[0], nullptr, tensors[1]));
     for (size_t step = 0; step < 2; step++) {
         ASSERT_OK(convae_trainer_forward(trainer, tensors[0], tensors[2 + step]));
         ASSERT_OK(convae_trainer_backward(trainer, tensors[0]));
@@ -80,7 +80,7 @@ START_TEST(noise_is_fresh_in_training_and_absent_from_predictions)
     const bool additive = strstr(noises[_i].layer, "gaussian");
     double mean = 0;
     double variance = 0;
-    float passed_down[3] = {0};
+    float passed_down[3] = {};
     for (size_t i = 0; i < COUNT; i++) {
         mean += y[i] / COUNT;
         variance += pow(y[i] - noises[_i].mean, 2) / COUNT;

@@ -82,17 +82,17 @@ static const char *const networks[] = {
 };
 
 static const struct trial trials[] = {
-    {"input 6; dense 5; tanh; rbf 4", 3, CONVAE_LOSS_MLE, NULL},
-    {"input 2x4x3; conv 3 2; tanh", 3, CONVAE_LOSS_L1, NULL},
-    {"input 2x4x3; conv 3 2; sigmoid", 3, CONVAE_LOSS_BCE, NULL},
-    {"input 6; dense 5; softmax", 3, CONVAE_LOSS_MSE, NULL},
+    {"input 6; dense 5; tanh; rbf 4", 3, CONVAE_LOSS_MLE, nullptr},
+    {"input 2x4x3; conv 3 2; tanh", 3, CONVAE_LOSS_L1, nullptr},
+    {"input 2x4x3; conv 3 2; sigmoid", 3, CONVAE_LOSS_BCE, nullptr},
+    {"input 6; dense 5; softmax", 3, CONVAE_LOSS_MSE, nullptr},
     {BELOW("2x4x5", "5") "batchnorm name=f; relu; dense 3", 3, CONVAE_LOSS_DEFAULT, "f"},
     {BELOW("2x5x5", "3") "conv 4 2 name=f; tanh; deconv tied=f", 3, CONVAE_LOSS_DEFAULT, "f"},
     {BELOW("2x6x6", "3") "subsample 2 name=f; dense 3", 3, CONVAE_LOSS_DEFAULT, "f"},
     {BELOW("2x5x5", "3") "batchnorm; dense 3", 3, CONVAE_LOSS_DEFAULT, "low"},
     /* Large enough to be cut into slices of the batch, or into tasks within one sample. */
-    {BELOW("2x9x9", "8") "batchnorm; relu; maxpool 2; dense 5; softmax", 70, 0, NULL},
-    {BELOW("2x150x160", "5") "batchnorm; relu; concat with=input; softmax", 1, 0, NULL},
+    {BELOW("2x9x9", "8") "batchnorm; relu; maxpool 2; dense 5; softmax", 70, 0, nullptr},
+    {BELOW("2x150x160", "5") "batchnorm; relu; concat with=input; softmax", 1, 0, nullptr},
 };
 
 START_TEST(chosen_networks_agree)

@@ -33,7 +33,7 @@ static convae_status load(const char *metadata, const char *arrays, size_t bytes
 
 START_TEST(two_keys_make_a_whole_model)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     ASSERT_OK(load(DENSE ",'format':'pt'", WEIGHT BIAS, 12, &network));
     ck_assert(network->preprocessing_is_set && network->scales[0] == 1 && network->offsets[0] == 0);
     float values[3];
@@ -46,7 +46,7 @@ END_TEST
 
 START_TEST(pytorchs_count_of_batches_is_accepted)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     const char *arrays = ARRAY("0.weight", "F32", "1", 0, 4) ARRAY("0.bias", "F32", "1", 4, 8)
         ARRAY("0.running_mean", "F32", "1", 8, 12) ARRAY("0.running_var", "F32", "1", 12, 16)
             ARRAY("0.num_batches_tracked", "I64", "", 16, 24);
@@ -58,7 +58,7 @@ END_TEST
 /* The digits are from Python's zlib.crc32, by the rule in docs/files.md. */
 START_TEST(the_checksum_is_the_documented_one)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     ASSERT_OK(load(DENSE ",'author':'me','convae.checksum':'cf5cb15a'", BIAS WEIGHT, 12, &network));
     convae_network_free(network);
 }
@@ -95,7 +95,7 @@ static const struct {
 
 START_TEST(faults_are_named_before_weights_are_allocated)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     ASSERT_FAILS(load(faults[_i].metadata, faults[_i].arrays, faults[_i].bytes, &network),
                  CONVAE_ERROR_FORMAT, faults[_i].words);
     ck_assert_ptr_null(network);
@@ -105,7 +105,7 @@ END_TEST
 
 START_TEST(numbers_must_be_finite_and_json_shallow)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     data[2] = NAN;
     ASSERT_FAILS(load(DENSE, WEIGHT BIAS, 12, &network), CONVAE_ERROR_FORMAT, "of d.weight");
     data[2] = 3;

@@ -12,7 +12,7 @@ static const char *const names[] = {"\"quoted\" \\", "naïve\n", "[[[["};
 /* A network with every kind of array, all of whose contents are random. */
 static convae_network *trained_network(void)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     ASSERT_OK(convae_network_parse(sandbox,
                                    "input 2x6x5; conv 3 2x3 name=a; batchnorm; deconv tied=a; "
                                    "subsample 2; deconv 2 2; dense 4 bias=no; rbf 3",
@@ -45,7 +45,7 @@ static void assert_same(const convae_network *a, const convae_network *b)
 
 static void assert_opens_as(const char *name, uint64_t seed, const convae_network *wanted)
 {
-    convae_network *opened = NULL;
+    convae_network *opened = nullptr;
     ASSERT_OK(convae_network_open(sandbox, name, seed, &opened));
     assert_same(opened, wanted);
     convae_network_free(opened);
@@ -53,7 +53,7 @@ static void assert_opens_as(const char *name, uint64_t seed, const convae_networ
 
 START_TEST(a_model_keeps_every_bit)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     if (_i == 0)
         network = trained_network();
     else
@@ -67,7 +67,7 @@ END_TEST
 
 START_TEST(the_file_is_plain_safetensors)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     const float weights[] = {1, 2, 3, 4, 5, 6, 7, 8};
     ASSERT_OK(convae_network_parse(sandbox, "input 2x3x3; conv 2 1x2 bias=no", 1, &network));
     ASSERT_OK(convae_network_set_array(network, "0.weight", weights, 8));
@@ -79,7 +79,7 @@ START_TEST(the_file_is_plain_safetensors)
     ck_assert(header_length % 8 == 0 && length == 8 + header_length + sizeof weights);
     assert_close((const float *)(bytes + 8 + header_length), weights, 8, 0, "the data");
 
-    json_t *header = json_loadb(bytes + 8, header_length, 0, NULL);
+    json_t *header = json_loadb(bytes + 8, header_length, 0, nullptr);
     json_t *entry = json_pack("{s:s, s:[iiii], s:[ii]}", "dtype", "F32", "shape", 2, 2, 1, 2,
                               "data_offsets", 0, 32);
     ck_assert_uint_eq(json_object_size(header), 2);
@@ -98,7 +98,7 @@ START_TEST(damage_is_refused_or_changes_nothing)
     size_t length;
     char *bytes = read_file("model", &length);
     for (size_t at = 0; at < length; at++) {
-        convae_network *loaded = NULL;
+        convae_network *loaded = nullptr;
         write_file("broken", bytes, at);
         ASSERT_FAILS(convae_network_open(sandbox, "broken", 0, &loaded), CONVAE_ERROR_FORMAT,
                      "broken");
@@ -131,7 +131,7 @@ END_TEST
 
 START_TEST(a_file_comes_before_a_built_in_name)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     ASSERT_OK(convae_network_parse(sandbox, "input 1x4x4; dense 2", 7, &network));
     write_text("lenet5", "\xEF\xBB\xBF#    {\r\ninput 1x4x4\r\ndense 2\r\n");
     assert_opens_as("lenet5", 7, network);
@@ -154,7 +154,7 @@ END_TEST
 
 static convae_status load_and_save(void)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     convae_status status = convae_network_open(sandbox, "model", 0, &network);
     if (status == CONVAE_OK)
         status = convae_network_save(network, "model");

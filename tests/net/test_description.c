@@ -94,7 +94,7 @@ START_TEST(a_mistyped_description_is_refused_by_line_or_reads_back)
         struct description description = random_description(&random);
         const size_t at = random_below(&random, strlen(description.text));
         description.text[at] = slips[random_below(&random, sizeof slips - 1)];
-        convae_network *network = NULL;
+        convae_network *network = nullptr;
         if (convae_network_parse(test_context, description.text, 0, &network) == CONVAE_OK) {
             assert_reads_back(network);
         } else if (strcmp(convae_last_error(), "the description is empty") != 0) {
@@ -172,7 +172,7 @@ static const struct {
 
 START_TEST(a_fault_is_named)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     ASSERT_FAILS(convae_network_parse(test_context, faults[_i].description, 0, &network),
                  CONVAE_ERROR_FORMAT, faults[_i].message);
     ck_assert_ptr_null(network);
@@ -181,7 +181,7 @@ END_TEST
 
 static void assert_past_limit(const char *description, const char *message)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     ASSERT_FAILS(convae_network_parse(test_context, description, 0, &network), CONVAE_ERROR_LIMIT,
                  message);
 }

@@ -85,13 +85,13 @@ START_TEST(handles_build_what_a_description_does)
         test_context, "conv",
         OPTIONS(.units = 2, .window = {3, 1}, .name = "c", .table = table, .table_inputs = 3),
         &layers[0]));
-    ASSERT_OK(convae_layer_new(test_context, "leaky", NULL, &layers[1]));
+    ASSERT_OK(convae_layer_new(test_context, "leaky", nullptr, &layers[1]));
     ASSERT_OK(convae_layer_new(test_context, "maxpool", OPTIONS(.window = {1, 2}), &layers[2]));
     ASSERT_OK(convae_layer_parse(test_context, "unpool of=2 # back\n", &layers[3]));
     ASSERT_OK(
         convae_layer_new(test_context, "deconv", OPTIONS(.source = "c", .no_bias = 5), &layers[4]));
-    ASSERT_OK(convae_layer_new(test_context, "noise gaussian", NULL, &layers[5]));
-    convae_network *network = NULL;
+    ASSERT_OK(convae_layer_new(test_context, "noise gaussian", nullptr, &layers[5]));
+    convae_network *network = nullptr;
     ASSERT_FAILS(convae_network_new(test_context, &(convae_shape){3, 2, 4}, layers, 6, 1, &network),
                  CONVAE_ERROR_ARGUMENT, "layer 0 (conv c): a 3x1 kernel does not fit its 2x4");
     ASSERT_OK(convae_network_new(test_context, &(convae_shape){3, 5, 4}, layers, 6, 1, &network));
@@ -111,9 +111,9 @@ START_TEST(a_large_table_survives_a_copy)
     size_t connected = 0;
     for (size_t i = 0; i < sizeof table; i++)
         connected += table[i] = random_bits(&random) & 1U;
-    convae_layer *layer = NULL;
-    convae_network *network = NULL;
-    convae_network *copy = NULL;
+    convae_layer *layer = nullptr;
+    convae_network *network = nullptr;
+    convae_network *copy = nullptr;
     ASSERT_OK(convae_layer_new(
         test_context, "conv",
         OPTIONS(.units = 40, .window = {1, 1}, .table = table, .table_inputs = 30), &layer));
@@ -138,15 +138,15 @@ END_TEST
 static void assert_layer_refused(const char *kind, const convae_layer_options *options,
                                  const char *message)
 {
-    convae_layer *layer = NULL;
+    convae_layer *layer = nullptr;
     ASSERT_FAILS(convae_layer_new(test_context, kind, options, &layer), CONVAE_ERROR_ARGUMENT,
                  message);
 }
 
 START_TEST(wrong_layers_are_refused)
 {
-    assert_layer_refused("convolution", NULL, "'convolution' is no kind of layer");
-    assert_layer_refused("conv 4 3", NULL, "convae_layer_parse");
+    assert_layer_refused("convolution", nullptr, "'convolution' is no kind of layer");
+    assert_layer_refused("conv 4 3", nullptr, "convae_layer_parse");
     assert_layer_refused("conv", OPTIONS(.units = 4), "conv lacks its size");
     assert_layer_refused("maxpool", OPTIONS(.window = {2}), "the size must be at least 1, not 0");
     assert_layer_refused("relu", OPTIONS(.units = 4), "relu takes no count");
@@ -154,10 +154,10 @@ START_TEST(wrong_layers_are_refused)
     assert_layer_refused("relu", OPTIONS(.name = ""), "cannot be empty");
     assert_layer_refused("leaky", OPTIONS(.amount = NAN), "must be 0 or more");
     assert_layer_refused("conv", OPTIONS(.table_inputs = 3), "must be set together");
-    convae_layer *layer = NULL;
+    convae_layer *layer = nullptr;
     ASSERT_FAILS(convae_layer_parse(test_context, "relu; tanh", &layer), CONVAE_ERROR_FORMAT,
                  "more than one layer");
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     ASSERT_FAILS(convae_network_new(test_context, &(convae_shape){1, 1, 1}, &layer, 1, 0, &network),
                  CONVAE_ERROR_ARGUMENT, "layer 0 is NULL");
 }
@@ -170,7 +170,7 @@ START_TEST(a_copy_has_everything_and_shares_nothing)
     ASSERT_OK(convae_network_set_preprocessing(network, (float[]){2}, (float[]){-1}, 1));
     ASSERT_OK(convae_network_set_class_names(network, (const char *[]){"cat", "\xE7\x8A\xAC"}, 2));
     ASSERT_OK(convae_network_freeze(network, "d", 1));
-    convae_network *copy = NULL;
+    convae_network *copy = nullptr;
     ASSERT_OK(convae_network_copy(network, &copy));
     convae_network_free(network);
 
@@ -205,8 +205,8 @@ START_TEST(wrong_calls_change_nothing)
     ASSERT_REFUSED(convae_network_set_class_names(network, (const char *[]){"a"}, 1), "2 classes");
     ASSERT_REFUSED(convae_network_set_class_names(network, (const char *[]){"a", "\xC0\x80"}, 2),
                    "class 1 is not UTF-8");
-    ASSERT_REFUSED(convae_network_get_layer_info(network, 2, &(convae_layer_info){0}), "layer 2");
-    ASSERT_REFUSED(convae_network_get_array_info(network, 4, &(convae_array_info){0}), "array 4");
+    ASSERT_REFUSED(convae_network_get_layer_info(network, 2, &(convae_layer_info){}), "layer 2");
+    ASSERT_REFUSED(convae_network_get_array_info(network, 4, &(convae_array_info){}), "array 4");
 
     float values[6];
     ASSERT_OK(convae_network_get_array(network, "b.running_var", values, 2));
@@ -225,7 +225,7 @@ static void *allocate_within(void *user, size_t bytes)
 {
     struct budget *budget = user;
     if (budget->made++ == budget->allowed)
-        return NULL;
+        return nullptr;
     budget->live++;
     return malloc(bytes);
 }
@@ -238,8 +238,8 @@ static void release_within(void *user, void *memory)
 
 static convae_status use_handles(convae_context *context)
 {
-    convae_layer *layer = NULL;
-    convae_network *networks[3] = {NULL};
+    convae_layer *layer = nullptr;
+    convae_network *networks[3] = {nullptr};
     convae_status status = convae_layer_parse(context, "conv 1 1 table=1 name=c", &layer);
     if (status == CONVAE_OK)
         status = convae_network_new(context, &(convae_shape){1, 1, 1}, &layer, 1, 0, &networks[0]);
@@ -265,7 +265,7 @@ START_TEST(any_allocation_may_fail)
                                                 .allocate = allocate_within,
                                                 .release = release_within,
                                                 .user = &budget};
-        convae_context *context = NULL;
+        convae_context *context = nullptr;
         convae_status status = convae_context_new(&options, &context);
         if (status == CONVAE_OK)
             status = use_handles(context);

@@ -4,7 +4,6 @@
 #include <convae/convae.h>
 #include <math.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,12 +33,11 @@ static void *allocate(void *user, size_t bytes)
     ((struct host *)user)->allocations++;
     /* No result may depend on what memory held before. */
     void *memory = malloc(bytes);
-    return memory ? memset(memory, 0xff, bytes) : NULL;
+    return memory ? memset(memory, 0xff, bytes) : nullptr;
 }
 
-static void release(void *user, void *memory)
+static void release([[maybe_unused]] void *user, void *memory)
 {
-    (void)user;
     free(memory);
 }
 
@@ -66,7 +64,7 @@ struct bench {
 
 static struct bench bench_new(const char *description, size_t batch, convae_context_options options)
 {
-    struct bench bench = {0};
+    struct bench bench = {};
     struct random random = {3};
     convae_network_info info = {.size = sizeof info};
     options.size = sizeof options;
@@ -75,13 +73,13 @@ static struct bench bench_new(const char *description, size_t batch, convae_cont
     ASSERT_OK(convae_context_new(&options, &bench.context));
     ASSERT_OK(convae_network_parse(bench.context, description, 1, &bench.network));
     ASSERT_OK(convae_network_get_info(bench.network, &info));
-    ASSERT_OK(convae_trainer_new(bench.network, NULL, &bench.trainer));
+    ASSERT_OK(convae_trainer_new(bench.network, nullptr, &bench.trainer));
     ASSERT_OK(convae_tensor_new(bench.context, batch, &info.input, &bench.inputs));
     ASSERT_OK(convae_tensor_new(bench.context, batch, &info.output, &bench.outputs));
     bench.output_floats = batch * info.output.channels * info.output.rows * info.output.columns;
     for (size_t i = 0; i < batch * info.input.channels * info.input.rows * info.input.columns; i++)
         convae_tensor_values(bench.inputs)[i] = (float)random_below(&random, 256) / 255;
-    bench.labels = info.classes ? calloc(batch, sizeof *bench.labels) : NULL;
+    bench.labels = info.classes ? calloc(batch, sizeof *bench.labels) : nullptr;
     for (size_t i = 0; bench.labels && i < batch; i++)
         bench.labels[i] = (int32_t)random_below(&random, info.classes);
     return bench;
@@ -89,8 +87,8 @@ static struct bench bench_new(const char *description, size_t batch, convae_cont
 
 static void step_and_predict(const struct bench *bench)
 {
-    ASSERT_OK(convae_trainer_step(bench->trainer, bench->inputs, bench->labels, NULL, NULL));
-    ASSERT_OK(convae_network_predict(bench->network, bench->inputs, NULL, bench->outputs));
+    ASSERT_OK(convae_trainer_step(bench->trainer, bench->inputs, bench->labels, nullptr, nullptr));
+    ASSERT_OK(convae_network_predict(bench->network, bench->inputs, nullptr, bench->outputs));
 }
 
 static void bench_free(struct bench *bench)
@@ -107,7 +105,7 @@ START_TEST(threads_change_no_bit_and_later_steps_allocate_nothing)
 {
     static const uint32_t threads[] = {1, 2, 5};
     struct bench benches[COUNT_OF(threads)];
-    struct host host = {0};
+    struct host host = {};
     for (size_t i = 0; i < COUNT_OF(threads); i++) {
         benches[i] =
             bench_new(descriptions[_i / COUNT_OF(batches)], batches[_i % COUNT_OF(batches)],
@@ -133,7 +131,7 @@ START_TEST(the_profile_counts_every_product_and_shows_forced_im2col)
         bench_new("input 1x9x9; conv 4 3; conv 5 2", 3,
                   (convae_context_options){
                       .convolution = convolution, .profile = record_step, .user = &host});
-    ASSERT_OK(convae_network_predict(bench.network, bench.inputs, NULL, bench.outputs));
+    ASSERT_OK(convae_network_predict(bench.network, bench.inputs, nullptr, bench.outputs));
     ck_assert_double_eq(host.operations, 2.0 * 3 * (7 * 7 * 4 * 9 + 6 * 6 * 5 * 16));
     ck_assert_uint_eq(host.steps, 5);
     ck_assert_double_gt(host.seconds, 0);

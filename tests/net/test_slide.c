@@ -66,13 +66,13 @@ START_TEST(each_output_is_that_of_one_window)
     /* A copy goes by way of the description, as a model file does. */
     ASSERT_OK(convae_network_copy(slid, &reloaded));
     const convae_tensor *inputs = make_tensor(1, image);
-    const convae_tensor *outputs = make_prediction(reloaded, inputs, NULL);
+    const convae_tensor *outputs = make_prediction(reloaded, inputs, nullptr);
     for (size_t row = 0; row * (size_t)down <= 4; row++) {
         for (size_t column = 0; column * (size_t)across <= 9; column++) {
             const convae_tensor *window =
                 cut_out(inputs, row * (size_t)down, column * (size_t)across, info.input);
             assert_close(convae_tensor_values(cut_out(outputs, row, column, info.output)),
-                         convae_tensor_values(make_prediction(original, window, NULL)),
+                         convae_tensor_values(make_prediction(original, window, nullptr)),
                          info.output.channels, 2e-5, descriptions[_i]);
         }
     }
@@ -97,12 +97,12 @@ static void add_gradient(convae_trainer *trainer, const convae_tensor *inputs,
 START_TEST(gradients_are_the_sum_over_the_windows)
 {
     convae_network *original = make_original("lenet5"), *slid;
-    convae_trainer *by_window = make_trainer(original, NULL), *at_once;
+    convae_trainer *by_window = make_trainer(original, nullptr), *at_once;
     ASSERT_OK(convae_network_slide(original, 32, 48, &slid));
-    ASSERT_OK(convae_trainer_new(slid, NULL, &at_once));
+    ASSERT_OK(convae_trainer_new(slid, nullptr, &at_once));
     const convae_tensor *line = make_tensor(1, info_of(slid).input);
     const convae_tensor *slopes = make_tensor(1, (convae_shape){10, 1, 5});
-    float got[150] = {0}, wanted[150] = {0};
+    float got[150] = {}, wanted[150] = {};
     add_gradient(at_once, line, slopes, got, COUNT_OF(got));
     for (size_t i = 0; i < 5; i++)
         add_gradient(by_window, cut_out(line, 0, 4 * i, info_of(original).input),

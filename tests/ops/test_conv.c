@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TOLERANCE 5e-5
+constexpr double TOLERANCE = 5e-5;
 
 enum {
     PROBLEMS = 30,
@@ -157,7 +157,7 @@ static void draw_operands(struct trial *trial, struct random *random)
                         (problem->passes == CONV_GATHER && problem->maps != MAPS_WINNERS);
     trial->bias = biased && random_below(random, 2)
                       ? random_floats(random, window->image.channels + window->maps.channels)
-                      : NULL;
+                      : nullptr;
     trial->winners = (void *)zeros(trial->maps_floats);
     for (size_t i = 0; i < trial->maps_floats; i++)
         trial->winners[i] = (int32_t)window_pixel(
@@ -238,15 +238,15 @@ static void run_job(const struct trial *trial, const struct conv_plan *plan,
         .plan = plan,
         .team = team,
         .samples = trial->problem.samples,
-        .image = passes != CONV_SCATTER ? trial->given.image : NULL,
-        .maps = passes != CONV_GATHER ? trial->given.maps : NULL,
-        .winners = trial->problem.maps == MAPS_WINNERS ? trial->winners : NULL,
+        .image = passes != CONV_SCATTER ? trial->given.image : nullptr,
+        .maps = passes != CONV_GATHER ? trial->given.maps : nullptr,
+        .winners = trial->problem.maps == MAPS_WINNERS ? trial->winners : nullptr,
         .weights = plan->weights.kind == FORM_PLAIN ? trial->given.weights : weights,
         .bias = trial->bias,
-        .image_out = passes & CONV_SCATTER ? got.image : NULL,
-        .maps_out = passes & CONV_GATHER ? got.maps : NULL,
-        .winners_out = trial->problem.maps == MAPS_POOLED ? trial->winners : NULL,
-        .gradient = passes & CONV_CORRELATE ? copies : NULL,
+        .image_out = passes & CONV_SCATTER ? got.image : nullptr,
+        .maps_out = passes & CONV_GATHER ? got.maps : nullptr,
+        .winners_out = trial->problem.maps == MAPS_POOLED ? trial->winners : nullptr,
+        .gradient = passes & CONV_CORRELATE ? copies : nullptr,
     });
     for (size_t i = floats; i < plan->copies * floats; i++)
         copies[i % floats] += copies[i];
@@ -269,7 +269,7 @@ static struct operands run(const struct trial *trial, const struct conv_algorith
                  LINE_FLOATS) +
         LINE_FLOATS;
     const struct computation computation = computation_begin(context);
-    const struct team team = {trial->kernels, trial->problem.spreads ? computation.pool : NULL,
+    const struct team team = {trial->kernels, trial->problem.spreads ? computation.pool : nullptr,
                               poisoned(plan.shared), poisoned(scratch * machine.threads), scratch};
     const struct operands got = {poisoned(trial->image_floats), poisoned(trial->maps_floats),
                                  zeros(trial->weight_floats)};

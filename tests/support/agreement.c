@@ -10,9 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define OUTPUT_TOLERANCE 1e-4
-#define GRADIENT_TOLERANCE 1e-3
-#define STEP 1e-7
+constexpr double OUTPUT_TOLERANCE = 1e-4;
+constexpr double GRADIENT_TOLERANCE = 1e-3;
+constexpr double STEP = 1e-7;
 
 enum {
     /* A gradient is compared along directions of random signs, which any one wrong value moves. */
@@ -168,7 +168,7 @@ static void compare_gradients(struct comparison *comparison, const convae_traine
         if (!is_trained(comparison, slot))
             continue;
         const struct reference_array *array = array_at(comparison, slot);
-        float *gradient = random_floats(&(struct random){0}, array->count);
+        float *gradient = random_floats(&(struct random){}, array->count);
         ASSERT_OK(convae_trainer_get_gradient(trainer, array->name, gradient, array->count));
         double error = 0;
         double size = 0;
@@ -193,7 +193,7 @@ static convae_tensor *tensor_for(convae_context *context, const struct reference
     const struct extent out = layer->out;
     const convae_shape shape = {(uint32_t)out.channels, (uint32_t)out.side[0],
                                 (uint32_t)out.side[1]};
-    convae_tensor *tensor = NULL;
+    convae_tensor *tensor = nullptr;
     if (values)
         ASSERT_OK(convae_tensor_wrap(context, (size_t)reference->samples, &shape, values, &tensor));
     else
@@ -208,7 +208,7 @@ static void compare_predictions(struct comparison *comparison, convae_context *c
     reference_forward(reference, 1, false);
     for (int i = 1; i < reference->count; i++) {
         const struct reference_layer *layer = &reference->layers[i];
-        convae_tensor *outputs = tensor_for(context, reference, layer, NULL);
+        convae_tensor *outputs = tensor_for(context, reference, layer, nullptr);
         ASSERT_OK(convae_network_predict(network, inputs, layer->name, outputs));
         compare_values(comparison, "the prediction of layer", layer->name,
                        convae_tensor_values(outputs), layer->y, batch_values(reference, layer));
@@ -222,7 +222,7 @@ static void compare_arrays(struct comparison *comparison, const convae_network *
         const struct reference_array *array = array_at(comparison, slot);
         if (array->count == 0 || array->trainable)
             continue;
-        float *values = random_floats(&(struct random){0}, array->count);
+        float *values = random_floats(&(struct random){}, array->count);
         ASSERT_OK(convae_network_get_array(network, array->name, values, array->count));
         compare_values(comparison, "after training,", array->name, values, array->values,
                        array->count);
@@ -235,10 +235,10 @@ static void compare_training(struct comparison *comparison, convae_context *cont
 {
     struct reference *reference = comparison->reference;
     const struct reference_layer *last = last_layer(reference);
-    convae_tensor *outputs = tensor_for(context, reference, last, NULL);
+    convae_tensor *outputs = tensor_for(context, reference, last, nullptr);
     convae_tensor *targets = tensor_for(context, reference, last, comparison->targets);
     const convae_train_options options = {.size = sizeof options, .loss = comparison->trial.loss};
-    convae_trainer *trainer = NULL;
+    convae_trainer *trainer = nullptr;
     ASSERT_OK(convae_trainer_new(network, &options, &trainer));
     reference_forward(reference, 1, true);
 
@@ -252,7 +252,7 @@ static void compare_training(struct comparison *comparison, convae_context *cont
 
     double loss = NAN;
     ASSERT_OK(convae_trainer_compute_gradients(trainer, inputs, comparison->labels,
-                                               comparison->labels ? NULL : targets, &loss));
+                                               comparison->labels ? nullptr : targets, &loss));
     compare_values(comparison, "the", "loss", &(float){(float)loss},
                    &(double){objective_value(comparison, LOSS)}, 1);
     compare_gradients(comparison, trainer, LOSS);
@@ -275,8 +275,8 @@ static bool normalises_one_value(const struct reference *reference)
 
 static void compare_under(struct comparison *comparison, const convae_context_options *options)
 {
-    convae_context *context = NULL;
-    convae_network *network = NULL;
+    convae_context *context = nullptr;
+    convae_network *network = nullptr;
     ASSERT_OK(convae_context_new(options, &context));
     ASSERT_OK(convae_network_parse(context, comparison->trial.description, 0, &network));
     for (int slot = 0; slot < comparison->slots; slot++) {

@@ -15,10 +15,8 @@ struct TCase {
 };
 
 /* NOLINTBEGIN(*-reserved-identifier, cert-dcl*, *-parameter-name): the names are Check's. */
-void _mark_point(const char *file, int line)
+void _mark_point([[maybe_unused]] const char *file, [[maybe_unused]] int line)
 {
-    (void)file;
-    (void)line;
 }
 
 void _ck_assert_failed(const char *file, int line, const char *expression, const char *format, ...)
@@ -56,7 +54,7 @@ void _tcase_add_test(TCase *tests, const TTest *test, int signal, int exit_value
 
 int main(void)
 {
-    TCase tests = {0};
+    TCase tests = {};
     add_tests(&tests);
     printf("%d%%: Checks: %d, Failures: %d, Errors: 0\n",
            tests.run ? 100 * (tests.run - tests.failed) / tests.run : 0, tests.run, tests.failed);

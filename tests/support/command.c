@@ -13,9 +13,9 @@ enum {
 
 static pid_t shell_start(const char *line)
 {
-    char *const words[] = {"sh", "-c", (char *)line, NULL};
+    char *const words[] = {"sh", "-c", (char *)line, nullptr};
     pid_t process;
-    ck_assert_int_eq(posix_spawnp(&process, "sh", NULL, NULL, words, environ), 0);
+    ck_assert_int_eq(posix_spawnp(&process, "sh", nullptr, nullptr, words, environ), 0);
     return process;
 }
 
@@ -43,7 +43,7 @@ static void write_inputs(void)
 void use_command(TCase *tests)
 {
     use_sandbox(tests);
-    tcase_add_checked_fixture(tests, write_inputs, NULL);
+    tcase_add_checked_fixture(tests, write_inputs, nullptr);
 }
 
 pid_t command_start(const char *words)
@@ -76,7 +76,7 @@ json_t *command_json(const char *words)
     snprintf(line, sizeof line, "%s --json", words);
     command_run(line, 0);
     json_decref(latest);
-    latest = json_load_file("out", 0, NULL);
+    latest = json_load_file("out", 0, nullptr);
     ck_assert_msg(latest, "%s printed no JSON: %.2000s", words, text_of("out"));
     return latest;
 }

@@ -5,7 +5,6 @@
 #include "support/sandbox.h"
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <sys/types.h>
 
 /*

@@ -56,9 +56,9 @@ float *samples_of(const convae_dataset *dataset, convae_shape shape)
 {
     const size_t samples = data_info_of(dataset).samples;
     float *values = calloc(samples * shape_values(shape), sizeof *values);
-    convae_tensor *batch = NULL;
+    convae_tensor *batch = nullptr;
     ASSERT_OK(convae_tensor_wrap(sandbox, samples, &shape, values, &batch));
-    ASSERT_OK(convae_dataset_read(dataset, 0, batch, NULL));
+    ASSERT_OK(convae_dataset_read(dataset, 0, batch, nullptr));
     convae_tensor_free(batch);
     return values;
 }
@@ -66,9 +66,9 @@ float *samples_of(const convae_dataset *dataset, convae_shape shape)
 convae_status try_open(const char *path, convae_dataset_options options)
 {
     options.size = sizeof options;
-    convae_dataset *dataset = NULL;
+    convae_dataset *dataset = nullptr;
     const convae_status status = convae_dataset_open(sandbox, path, &options, &dataset);
-    ck_assert((status == CONVAE_OK) == (dataset != NULL));
+    ck_assert((status == CONVAE_OK) == (dataset != nullptr));
     convae_dataset_free(dataset);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include "support/sandbox.h"
 
-#define DEFAULTS ((convae_dataset_options){0})
+#define DEFAULTS ((convae_dataset_options){})
 
 /* `count` images of 2x3 bytes, or labels, whose values rise by one from `first`. */
 void write_idx_images(const char *path, uint8_t count, uint8_t first);

@@ -7,7 +7,7 @@ convae_context *test_context;
 
 static void make_context(void)
 {
-    ASSERT_OK(convae_context_new(NULL, &test_context));
+    ASSERT_OK(convae_context_new(nullptr, &test_context));
 }
 
 static void free_context(void)
@@ -22,7 +22,7 @@ void use_context(TCase *tests)
 
 convae_network *described(const char *description, uint64_t seed)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     ASSERT_OK(convae_network_parse(test_context, description, seed, &network));
     return network;
 }

@@ -5,7 +5,6 @@
 #include "support/harness.h"
 
 #include <convae/network.h>
-#include <stdbool.h>
 
 /* Every test of the suite gets a new one, once add_tests has called use_context. */
 extern convae_context *test_context;

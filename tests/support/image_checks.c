@@ -17,7 +17,7 @@ uint32_t noise_at(size_t pixel, size_t channel, uint32_t top)
 float *image_of(const char *path, convae_shape shape)
 {
     convae_dataset *data;
-    ASSERT_OK(convae_dataset_open(sandbox, path, NULL, &data));
+    ASSERT_OK(convae_dataset_open(sandbox, path, nullptr, &data));
     const convae_shape found = data_info_of(data).shape;
     ck_assert_msg(shape_equal(found, shape), "%s is " SHAPE_FORMAT, path, SHAPE_FIELDS(found));
     float *values = samples_of(data, shape);

@@ -11,9 +11,8 @@ int blas_enter(void)
     return 0;
 }
 
-void blas_leave(int host_limit)
+void blas_leave([[maybe_unused]] int host_limit)
 {
-    (void)host_limit;
 }
 
 void blas_adopt_thread(void)

@@ -3,7 +3,6 @@
 #define CONVAE_TESTS_REFERENCE_H
 
 #include <convae/trainer.h>
-#include <stdbool.h>
 
 enum {
     REFERENCE_LAYERS = 48,

@@ -62,7 +62,7 @@ static void read_argument(struct reference_layer *layer, const char *word)
     if (strstr("input reshape", layer->kind))
         layer->out = read_extent(word);
     else if (strstr("leaky dropout noise", layer->kind))
-        layer->amount = strtod(word, NULL);
+        layer->amount = strtod(word, nullptr);
     else if (strstr("deconv dense rbf", layer->kind) && layer->units == 0)
         read_sizes(word, 1, &layer->units);
     else
@@ -83,7 +83,7 @@ static void read_statement(struct reference *reference, struct reference_layer *
     }
     char *rest;
     snprintf(layer->kind, sizeof layer->kind, "%s", strtok_r(text, " ", &rest));
-    for (char *word; (word = strtok_r(NULL, " ", &rest));) {
+    for (char *word; (word = strtok_r(nullptr, " ", &rest));) {
         char *equals = strchr(word, '=');
         if (equals) {
             *equals = '\0';
@@ -172,7 +172,7 @@ static void *zeros(int count, size_t item_bytes)
 static void allocate(struct reference_layer *layer, int samples)
 {
     static const char *const suffixes[] = {"weight", "bias", "running_mean", "running_var"};
-    int counts[REFERENCE_ARRAYS] = {0};
+    int counts[REFERENCE_ARRAYS] = {};
     count_arrays(layer, counts);
     for (int i = 0; i < REFERENCE_ARRAYS; i++) {
         struct reference_array array = {
@@ -194,13 +194,13 @@ struct reference *reference_new(const char *description, int samples)
     reference->words = strdup(description);
     char *rest;
     for (char *statement = strtok_r(reference->words, ";\n", &rest); statement;
-         statement = strtok_r(NULL, ";\n", &rest)) {
+         statement = strtok_r(nullptr, ";\n", &rest)) {
         ck_assert_int_lt(reference->count, REFERENCE_LAYERS);
         struct reference_layer *layer = &reference->layers[reference->count++];
         read_statement(reference, layer, statement);
         if (!fit(layer)) {
             reference_free(reference);
-            return NULL;
+            return nullptr;
         }
         allocate(layer, samples);
     }

@@ -3,7 +3,6 @@
 
 #include <ftw.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,21 +16,19 @@ static char folder[PATH_MAX];
 static size_t live_blocks, largest_block;
 static size_t calls_to_refusal; /* 0 if none is coming. */
 
-static void *allocate(void *user, size_t bytes)
+static void *allocate([[maybe_unused]] void *user, size_t bytes)
 {
-    (void)user;
     largest_block = size_max(largest_block, bytes);
     if (calls_to_refusal > 0 && --calls_to_refusal == 0)
-        return NULL;
+        return nullptr;
     void *memory = malloc(bytes);
-    live_blocks += memory != NULL;
+    live_blocks += memory != nullptr;
     return memory;
 }
 
-static void release(void *user, void *memory)
+static void release([[maybe_unused]] void *user, void *memory)
 {
-    (void)user;
-    live_blocks -= memory != NULL;
+    live_blocks -= memory != nullptr;
     free(memory);
 }
 
@@ -45,11 +42,9 @@ static void enter(void)
     ASSERT_OK(convae_context_new(&options, &sandbox));
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *walk)
+static int remove_entry(const char *path, [[maybe_unused]] const struct stat *facts,
+                        [[maybe_unused]] int type, [[maybe_unused]] struct FTW *walk)
 {
-    (void)facts;
-    (void)type;
-    (void)walk;
     return remove(path);
 }
 
@@ -110,7 +105,7 @@ void write_text(const char *path, const char *text)
 
 char *read_file(const char *path, size_t *length)
 {
-    struct stat facts = {0};
+    struct stat facts = {};
     ck_assert_msg(stat(path, &facts) == 0, "%s does not exist", path);
     char *bytes = calloc((size_t)facts.st_size + 1, 1);
     FILE *file = fopen(path, "rb");

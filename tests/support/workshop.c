@@ -51,25 +51,22 @@ static void discard(enum kind kind, void *handle)
         free(handle);
 }
 
-static void *allocate(void *user, size_t bytes)
+static void *allocate([[maybe_unused]] void *user, size_t bytes)
 {
-    (void)user;
     if (++workshop.allocations == workshop.failing_allocation)
-        return NULL;
+        return nullptr;
     workshop.live_allocations++;
     return malloc(bytes);
 }
 
-static void release(void *user, void *memory)
+static void release([[maybe_unused]] void *user, void *memory)
 {
-    (void)user;
     workshop.live_allocations--;
     free(memory);
 }
 
-static void remember(void *user, const char *message)
+static void remember([[maybe_unused]] void *user, const char *message)
 {
-    (void)user;
     const size_t used = strlen(workshop.log) % (sizeof workshop.log / 2);
     snprintf(workshop.log + used, sizeof workshop.log - used, "%s\n", message);
 }
@@ -108,28 +105,28 @@ void workshop_attach(TCase *tests)
 
 convae_network *make_network(const char *description)
 {
-    convae_network *network = NULL;
+    convae_network *network = nullptr;
     ASSERT_OK(convae_network_parse(workshop.context, description, 7, &network));
     return keep(NETWORK, network);
 }
 
 convae_network *make_copy(const convae_network *network)
 {
-    convae_network *copy = NULL;
+    convae_network *copy = nullptr;
     ASSERT_OK(convae_network_copy(network, &copy));
     return keep(NETWORK, copy);
 }
 
 convae_trainer *make_trainer(convae_network *network, const convae_train_options *options)
 {
-    convae_trainer *trainer = NULL;
+    convae_trainer *trainer = nullptr;
     ASSERT_OK(convae_trainer_new(network, options, &trainer));
     return keep(TRAINER, trainer);
 }
 
 convae_stack *make_stack(const convae_network *network, const convae_stack_options *options)
 {
-    convae_stack *stack = NULL;
+    convae_stack *stack = nullptr;
     ASSERT_OK(convae_stack_new(network, options, &stack));
     return keep(STACK, stack);
 }
@@ -141,7 +138,7 @@ size_t tensor_length(const convae_tensor *tensor)
 
 convae_tensor *make_tensor(size_t samples, convae_shape shape)
 {
-    convae_tensor *tensor = NULL;
+    convae_tensor *tensor = nullptr;
     ASSERT_OK(convae_tensor_new(workshop.context, samples, &shape, &tensor));
     for (size_t i = 0; i < tensor_length(tensor); i++)
         convae_tensor_values(tensor)[i] = random_between(&draws, -1, 1);
@@ -161,7 +158,7 @@ convae_tensor *make_prediction(const convae_network *network, const convae_tenso
 
 convae_dataset *make_dataset(const convae_tensor *samples, const int32_t *labels)
 {
-    convae_dataset *data = NULL;
+    convae_dataset *data = nullptr;
     ASSERT_OK(convae_dataset_wrap(workshop.context, convae_tensor_samples(samples),
                                   convae_tensor_shape(samples), CONVAE_TYPE_FLOAT32,
                                   convae_tensor_values(samples), labels, &data));

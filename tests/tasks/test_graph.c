@@ -2,7 +2,6 @@
 #include "support/sandbox.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -44,7 +43,7 @@ static void draw_trial(struct trial *trial, int seed)
         trial->scores[i] = is_ruled_out ? -INFINITY : random_between(&random, -2, 2);
     }
     trial->graph = (convae_graph){sizeof trial->graph, (uint32_t)pieces, ALPHABET, trial->scores,
-                                  slides ? NULL : trial->cuts};
+                                  slides ? nullptr : trial->cuts};
 }
 
 struct tally {
@@ -137,10 +136,12 @@ START_TEST(the_reading_is_the_best_path_that_the_grammar_allows)
         draw_trial(&trial, seed);
         for (uint32_t shortest = 0; shortest < 4; shortest++) {
             assert_best_reading(&trial, (convae_grammar){.shortest = shortest});
-            assert_best_reading(&trial, (convae_grammar){0, shortest, shortest + 1, 0, NULL, NULL});
-            assert_best_reading(&trial, (convae_grammar){0, shortest, shortest, 0, NULL, NULL});
             assert_best_reading(&trial,
-                                (convae_grammar){0, shortest, 0, COUNT_OF(words), words, NULL});
+                                (convae_grammar){0, shortest, shortest + 1, 0, nullptr, nullptr});
+            assert_best_reading(&trial,
+                                (convae_grammar){0, shortest, shortest, 0, nullptr, nullptr});
+            assert_best_reading(&trial,
+                                (convae_grammar){0, shortest, 0, COUNT_OF(words), words, nullptr});
         }
     }
 }
@@ -160,7 +161,7 @@ START_TEST(the_loss_is_the_share_of_the_paths_that_spell_the_text)
         draw_trial(&trial, seed);
         const struct census *census = census_of(&trial);
         for (size_t i = 0; i < census->count; i++)
-            ck_assert_double_eq_tol(loss_of(&trial, census->texts[i].text, NULL),
+            ck_assert_double_eq_tol(loss_of(&trial, census->texts[i].text, nullptr),
                                     -log(census->texts[i].sum / census->sum), 1e-5);
     }
 }
@@ -178,9 +179,9 @@ START_TEST(gradients_match_finite_differences)
         for (size_t i = 0; i < trial.graph.pieces * SYMBOLS; i++) {
             const float score = trial.scores[i];
             trial.scores[i] = score + 0.01F;
-            const double above = loss_of(&trial, text, NULL);
+            const double above = loss_of(&trial, text, nullptr);
             trial.scores[i] = score - 0.01F;
-            const double below = loss_of(&trial, text, NULL);
+            const double below = loss_of(&trial, text, nullptr);
             trial.scores[i] = score;
             ck_assert_double_eq_tol(gradients[i], (above - below) / 0.02, 2e-4);
         }
@@ -191,9 +192,9 @@ END_TEST
 START_TEST(a_long_line_does_not_underflow)
 {
     float *scores = calloc(3000 * SYMBOLS, sizeof *scores);
-    const convae_graph graph = {sizeof graph, 3000, ALPHABET, scores, NULL};
+    const convae_graph graph = {sizeof graph, 3000, ALPHABET, scores, nullptr};
     double loss;
-    ASSERT_OK(convae_graph_loss(sandbox, &graph, "a", &loss, NULL));
+    ASSERT_OK(convae_graph_loss(sandbox, &graph, "a", &loss, nullptr));
     ck_assert_double_eq_tol(loss, 3000 * log(SYMBOLS) - log(3000.0 * 3001 / 2), 1e-3);
     free(scores);
 }
@@ -201,13 +202,13 @@ END_TEST
 
 START_TEST(what_makes_no_sense_is_refused)
 {
-    float scores[2 * SYMBOLS] = {0};
-    convae_graph graph = {sizeof graph, 2, ALPHABET, scores, NULL};
+    float scores[2 * SYMBOLS] = {};
+    convae_graph graph = {sizeof graph, 2, ALPHABET, scores, nullptr};
     convae_readings *readings;
     double loss;
-    ASSERT_FAILS(convae_graph_loss(sandbox, &graph, "aa", &loss, NULL), CONVAE_ERROR_ARGUMENT,
+    ASSERT_FAILS(convae_graph_loss(sandbox, &graph, "aa", &loss, nullptr), CONVAE_ERROR_ARGUMENT,
                  "no path");
-    ASSERT_FAILS(convae_graph_loss(sandbox, &graph, "x", &loss, NULL), CONVAE_ERROR_ARGUMENT,
+    ASSERT_FAILS(convae_graph_loss(sandbox, &graph, "x", &loss, nullptr), CONVAE_ERROR_ARGUMENT,
                  "no path");
     const convae_grammar upside_down = {.size = sizeof upside_down, .shortest = 3, .longest = 2};
     ASSERT_FAILS(convae_graph_read(sandbox, &graph, &upside_down, &readings), CONVAE_ERROR_ARGUMENT,
@@ -215,12 +216,13 @@ START_TEST(what_makes_no_sense_is_refused)
     const convae_grammar vast = {.size = sizeof vast, .longest = UINT32_MAX};
     ASSERT_FAILS(convae_graph_read(sandbox, &graph, &vast, &readings), CONVAE_ERROR_LIMIT, "limit");
     graph.cuts = (const uint32_t[]){1, 2, 0, 1};
-    ASSERT_FAILS(convae_graph_read(sandbox, &graph, NULL, &readings), CONVAE_ERROR_ARGUMENT,
+    ASSERT_FAILS(convae_graph_read(sandbox, &graph, nullptr, &readings), CONVAE_ERROR_ARGUMENT,
                  "piece 1");
     scores[1] = NAN;
-    ASSERT_FAILS(convae_graph_read(sandbox, &graph, NULL, &readings), CONVAE_ERROR_ARGUMENT, "NaN");
+    ASSERT_FAILS(convae_graph_read(sandbox, &graph, nullptr, &readings), CONVAE_ERROR_ARGUMENT,
+                 "NaN");
     graph.alphabet = "aba";
-    ASSERT_FAILS(convae_graph_read(sandbox, &graph, NULL, &readings), CONVAE_ERROR_ARGUMENT,
+    ASSERT_FAILS(convae_graph_read(sandbox, &graph, nullptr, &readings), CONVAE_ERROR_ARGUMENT,
                  "twice");
 }
 END_TEST
@@ -229,8 +231,8 @@ static convae_status read_and_judge(void)
 {
     struct trial trial;
     draw_trial(&trial, 1);
-    const convae_grammar grammar = {sizeof grammar, 0, 0, 1, spellings + 1, NULL};
-    convae_readings *readings = NULL;
+    const convae_grammar grammar = {sizeof grammar, 0, 0, 1, spellings + 1, nullptr};
+    convae_readings *readings = nullptr;
     const convae_status status = convae_graph_read(sandbox, &trial.graph, &grammar, &readings);
     convae_readings_free(readings);
     double loss;

@@ -26,7 +26,7 @@ static void read_back(convae_status status)
     sheet = (png_image){.version = PNG_IMAGE_VERSION};
     ck_assert(png_image_begin_read_from_file(&sheet, path));
     ck_assert_uint_le(PNG_IMAGE_SIZE(sheet), sizeof pixels);
-    ck_assert(png_image_finish_read(&sheet, NULL, pixels, 0, NULL));
+    ck_assert(png_image_finish_read(&sheet, nullptr, pixels, 0, nullptr));
     ck_assert_int_eq(unlink(path), 0);
 }
 
@@ -58,7 +58,7 @@ START_TEST(each_filter_has_its_own_contrast_about_grey)
     convae_network *network = make_network(descriptions[_i]);
     ASSERT_OK(
         convae_network_set_array(network, "f.weight", (float[]){1, -1, 0, 0.5F, 0, 0, -8, 4}, 8));
-    draw(network, _i ? "t" : NULL);
+    draw(network, _i ? "t" : nullptr);
     ck_assert_uint_eq(sheet.format, PNG_FORMAT_GRAY);
     ck_assert_uint_ge(sheet.height, 64);
     static const uint8_t wanted[] = {255, 0, 128, 128, 128, 191, 0, 191};
@@ -88,9 +88,10 @@ START_TEST(any_linear_layer_can_be_drawn_and_no_other)
         draw(network, layers[i]);
     ASSERT_FAILS(convae_network_draw_filters(network, "1", "unwritten.png"), CONVAE_ERROR_ARGUMENT,
                  "no filters");
-    ASSERT_FAILS(convae_network_draw_filters(make_network("input 1x2x2; relu"), NULL, "unwritten"),
-                 CONVAE_ERROR_ARGUMENT, "no conv");
-    ASSERT_FAILS(convae_network_draw_filters(network, NULL, "no-such-folder/filters.png"),
+    ASSERT_FAILS(
+        convae_network_draw_filters(make_network("input 1x2x2; relu"), nullptr, "unwritten"),
+        CONVAE_ERROR_ARGUMENT, "no conv");
+    ASSERT_FAILS(convae_network_draw_filters(network, nullptr, "no-such-folder/filters.png"),
                  CONVAE_ERROR_FILE, "no-such-folder");
 }
 END_TEST
@@ -105,7 +106,7 @@ static convae_dataset *dataset_of(size_t samples, convae_shape shape, const floa
 
 START_TEST(rbf_codes_are_drawn_as_bitmaps)
 {
-    draw(make_network("input 84; rbf 10"), NULL);
+    draw(make_network("input 84; rbf 10"), nullptr);
     ck_assert_uint_eq(sheet.width, 6 + 5 * (7 * 12 + 6));
     ck_assert_uint_eq(sheet.height, 6 + 2 * (12 * 12 + 6));
 }
@@ -117,10 +118,10 @@ START_TEST(reconstructions_lie_under_their_samples_with_preprocessing_undone)
     ASSERT_OK(convae_network_set_array(network, "c.weight", (float[]){0.5F}, 1));
     ASSERT_OK(convae_network_set_preprocessing(network, (float[]){5}, (float[]){-3}, 1));
     const convae_shape shape = {1, 1, 2};
-    const convae_dataset *data = dataset_of(1, shape, (float[]){0.2F, 1}, NULL);
+    const convae_dataset *data = dataset_of(1, shape, (float[]){0.2F, 1}, nullptr);
     convae_dataset *paired;
-    ASSERT_OK(
-        convae_dataset_with_targets(data, dataset_of(1, shape, (float[]){0, 0.6F}, NULL), &paired));
+    ASSERT_OK(convae_dataset_with_targets(data, dataset_of(1, shape, (float[]){0, 0.6F}, nullptr),
+                                          &paired));
     read_back(convae_network_draw_reconstructions(network, _i ? paired : data, 0, new_path()));
     convae_dataset_free(paired);
     /* Halving moves each pixel half the way to 0.6, which the preprocessing makes zero. */
@@ -139,8 +140,8 @@ START_TEST(maps_lie_beside_their_sample_and_share_a_contrast)
     convae_network *network = make_network("input 1x2x2; conv 2 1 bias=no name=c; relu");
     ASSERT_OK(convae_network_set_array(network, "c.weight", (float[]){-2, 1}, 2));
     const convae_dataset *data =
-        dataset_of(1, (convae_shape){1, 2, 2}, (float[]){0.2F, 0.2F, 0.2F, 0.2F}, NULL);
-    read_back(convae_network_draw_maps(network, data, 9, NULL, new_path()));
+        dataset_of(1, (convae_shape){1, 2, 2}, (float[]){0.2F, 0.2F, 0.2F, 0.2F}, nullptr);
+    read_back(convae_network_draw_maps(network, data, 9, nullptr, new_path()));
     static const uint8_t wanted[] = {51, 0, 191};
     for (size_t i = 0; i < 3; i++)
         ck_assert_uint_eq(*cell(i, 1, 3), wanted[i]);

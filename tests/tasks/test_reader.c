@@ -78,7 +78,7 @@ static convae_dataset *draw_strings(struct style style, uint64_t seed, size_t co
     }
     convae_dataset *images, *labelled;
     ASSERT_OK(
-        convae_dataset_wrap(sandbox, count, &shape, CONVAE_TYPE_FLOAT32, pixels, NULL, &images));
+        convae_dataset_wrap(sandbox, count, &shape, CONVAE_TYPE_FLOAT32, pixels, nullptr, &images));
     ASSERT_OK(convae_dataset_with_texts(images, pointers, &labelled));
     convae_dataset_free(images);
     return labelled;
@@ -88,7 +88,7 @@ static double error_on(const convae_network *reader, struct style style)
 {
     convae_dataset *data = draw_strings(style, 99, 30);
     convae_reader_evaluation result = {.size = sizeof result};
-    ASSERT_OK(convae_reader_evaluate(reader, data, NULL, &result));
+    ASSERT_OK(convae_reader_evaluate(reader, data, nullptr, &result));
     convae_dataset_free(data);
     return result.error_percent;
 }
@@ -121,14 +121,14 @@ START_TEST(errors_count_strings_and_edits)
     convae_network *reader = train_reader(TRAINING(.steps = 1));
     convae_dataset *images = draw_strings(usual, 2, 4), *data;
     ASSERT_OK(convae_dataset_with_texts(
-        images, (const char *[]){"0\u0393T", NULL, "\u0393T00", "0x\u0393"}, &data));
-    const convae_grammar only = {sizeof only, 0, 0, 1, (const char *[]){"0\u0393T"}, NULL};
+        images, (const char *[]){"0\u0393T", nullptr, "\u0393T00", "0x\u0393"}, &data));
+    const convae_grammar only = {sizeof only, 0, 0, 1, (const char *[]){"0\u0393T"}, nullptr};
     convae_reader_evaluation result = {.size = sizeof result};
     ASSERT_OK(convae_reader_evaluate(reader, data, &only, &result));
     ck_assert_uint_eq(result.samples, 3);
     ck_assert_double_eq_tol(result.error_percent, 100.0 * 2 / 3, 1e-9);
     ck_assert_double_eq_tol(result.character_error_percent, 100.0 * (0 + 3 + 2) / 10, 1e-9);
-    ASSERT_FAILS(convae_reader_fit(reader, data, NULL), CONVAE_ERROR_ARGUMENT, "sample 3");
+    ASSERT_FAILS(convae_reader_fit(reader, data, nullptr), CONVAE_ERROR_ARGUMENT, "sample 3");
     convae_dataset_free(data);
     convae_dataset_free(images);
     convae_network_free(reader);
@@ -173,7 +173,7 @@ static convae_network *train_classifier(const char *description, struct style st
     convae_network *network;
     convae_trainer *trainer;
     ASSERT_OK(convae_dataset_wrap(sandbox, GLYPHS, &(convae_shape){1, SIDE, SIDE},
-                                  CONVAE_TYPE_FLOAT32, pixels, NULL, &images));
+                                  CONVAE_TYPE_FLOAT32, pixels, nullptr, &images));
     ASSERT_OK(convae_dataset_with_texts(images, characters, &data));
     ASSERT_OK(convae_network_parse(sandbox, description, 0, &network));
     ASSERT_OK(convae_trainer_new(network, TRAINING(.steps = 600, .augment = CONVAE_AUGMENT_AFFINE),
@@ -204,11 +204,11 @@ static convae_status train_and_read(void)
 {
     const convae_reader_options design = {.size = sizeof design, .maps = 1};
     convae_reader_evaluation result = {.size = sizeof result};
-    convae_network *reader = NULL;
+    convae_network *reader = nullptr;
     const convae_status status =
         convae_reader_train(few, &design, TRAINING(.steps = 1, .validation = 0.5), &reader);
     convae_network_free(reader);
-    return status ? status : convae_reader_evaluate(digits, few, NULL, &result);
+    return status ? status : convae_reader_evaluate(digits, few, nullptr, &result);
 }
 
 START_TEST(running_out_of_memory_leaks_nothing)
@@ -217,7 +217,7 @@ START_TEST(running_out_of_memory_leaks_nothing)
     ASSERT_OK(convae_network_parse(sandbox, "input 1x8x8; dense 2; softmax", 0, &digits));
     /* A network keeps its plans, which would count as a leak. */
     convae_reader_evaluation result = {.size = sizeof result};
-    ASSERT_OK(convae_reader_evaluate(digits, few, NULL, &result));
+    ASSERT_OK(convae_reader_evaluate(digits, few, nullptr, &result));
     fail_each_allocation(train_and_read);
     convae_network_free(digits);
     convae_dataset_free(few);

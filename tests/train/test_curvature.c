@@ -49,7 +49,7 @@ static const convae_tensor *read_outputs(const struct exact_case *exact, convae_
                                          convae_trainer *trainer, const convae_tensor *inputs)
 {
     convae_tensor *outputs =
-        make_prediction(network, inputs, exact->loss == CONVAE_LOSS_MSE ? NULL : "top");
+        make_prediction(network, inputs, exact->loss == CONVAE_LOSS_MSE ? nullptr : "top");
     if (exact->loss == CONVAE_LOSS_MSE)
         ASSERT_OK(convae_trainer_forward(trainer, inputs, outputs));
     return outputs;
@@ -127,13 +127,13 @@ START_TEST(each_weight_steps_by_the_rate_over_its_damped_curvature)
         make_trainer(network, OPTIONS(.optimizer = CONVAE_OPTIMIZER_SDLM, .loss = CONVAE_LOSS_MLE));
     const convae_tensor *sample = make_tensor(1, (convae_shape){4, 1, 1});
     const int32_t label = 1;
-    ASSERT_FAILS(convae_trainer_step(trainer, sample, &label, NULL, NULL), CONVAE_ERROR_STATE,
+    ASSERT_FAILS(convae_trainer_step(trainer, sample, &label, nullptr, nullptr), CONVAE_ERROR_STATE,
                  "estimate_curvature");
     ASSERT_OK(convae_trainer_estimate_curvature(trainer, make_tensor(9, (convae_shape){4, 1, 1})));
     float *wanted = kept_array(network, "w.weight", 12);
     float gradients[12];
     float curvatures[12];
-    ASSERT_OK(convae_trainer_step(trainer, sample, &label, NULL, NULL));
+    ASSERT_OK(convae_trainer_step(trainer, sample, &label, nullptr, nullptr));
     ASSERT_OK(convae_trainer_get_gradient(trainer, "w.weight", gradients, 12));
     ASSERT_OK(convae_trainer_get_curvature(trainer, "w.weight", curvatures, 12));
     for (size_t i = 0; i < 12; i++)
@@ -150,8 +150,8 @@ START_TEST(subsampling_coefficients_step_a_fiftieth_as_far)
     const convae_tensor *sample = make_tensor(1, (convae_shape){1, 2, 2});
     float gradient, curvature;
     ASSERT_OK(convae_trainer_estimate_curvature(trainer, sample));
-    ASSERT_OK(
-        convae_trainer_step(trainer, sample, NULL, make_tensor(1, (convae_shape){1, 1, 1}), NULL));
+    ASSERT_OK(convae_trainer_step(trainer, sample, nullptr, make_tensor(1, (convae_shape){1, 1, 1}),
+                                  nullptr));
     ASSERT_OK(convae_trainer_get_gradient(trainer, "s.weight", &gradient, 1));
     ASSERT_OK(convae_trainer_get_curvature(trainer, "s.weight", &curvature, 1));
     ck_assert_float_eq_tol((0.25F - *kept_array(network, "s.weight", 1)) / gradient,
@@ -168,8 +168,8 @@ START_TEST(a_step_promises_at_most_four_fifths_of_the_loss)
     const convae_tensor *target = make_tensor(1, (convae_shape){3, 1, 1});
     double before, after;
     ASSERT_OK(convae_trainer_estimate_curvature(trainer, sample));
-    ASSERT_OK(convae_trainer_step(trainer, sample, NULL, target, &before));
-    ASSERT_OK(convae_trainer_compute_gradients(trainer, sample, NULL, target, &after));
+    ASSERT_OK(convae_trainer_step(trainer, sample, nullptr, target, &before));
+    ASSERT_OK(convae_trainer_compute_gradients(trainer, sample, nullptr, target, &after));
     /* The loss is a parabola, whose tangent falls by 0.8 over 0.4 of the way to its bottom. */
     ck_assert_double_eq_tol(after / before, 0.6 * 0.6, 1e-4);
 }
@@ -186,7 +186,7 @@ START_TEST(a_fit_follows_the_papers_schedule_and_learns)
     const convae_shape shape = {1, 12, 12};
     convae_network *network =
         make_network("input 1x12x12; conv 6 3; stanh; subsample 2; stanh; dense 20; stanh; rbf 3");
-    double rates[20] = {0};
+    double rates[20] = {};
     ASSERT_OK(
         convae_trainer_fit(make_trainer(network, OPTIONS(.optimizer = CONVAE_OPTIMIZER_SDLM,
                                                          .augment = CONVAE_AUGMENT_NONE,

@@ -46,11 +46,12 @@ static convae_network *fitted(const char *description, const convae_dataset *dat
 START_TEST(one_plain_epoch_is_one_gradient_step)
 {
     convae_network *network = make_network(CLASSIFIER);
-    ASSERT_OK(convae_network_set_preprocessing(network, (float[]){1}, (float[]){0}, 1));
+    ASSERT_OK(convae_network_set_preprocessing(network, (float[]){1}, (float[]){}, 1));
     const convae_tensor *inputs = make_tensor(7, input);
-    convae_trainer *trainer = make_trainer(network, NULL);
+    convae_trainer *trainer = make_trainer(network, nullptr);
     float gradient[150];
-    ASSERT_OK(convae_trainer_compute_gradients(trainer, inputs, make_labels(7, 3), NULL, NULL));
+    ASSERT_OK(
+        convae_trainer_compute_gradients(trainer, inputs, make_labels(7, 3), nullptr, nullptr));
     ASSERT_OK(convae_trainer_get_gradient(trainer, "c.weight", gradient, 150));
     float *wanted = kept_array(network, "c.weight", 150);
     for (size_t i = 0; i < 150; i++)
@@ -166,10 +167,10 @@ END_TEST
 START_TEST(the_best_weights_are_kept_and_cancelling_keeps_the_last)
 {
     const char *description = "input 1x14x14; dense 196";
-    convae_dataset *data = NULL;
+    convae_dataset *data = nullptr;
     ASSERT_OK(convae_dataset_with_targets(
-        make_dataset(make_tensor(400, input), NULL),
-        make_dataset(make_tensor(400, (convae_shape){196, 1, 1}), NULL), &data));
+        make_dataset(make_tensor(400, input), nullptr),
+        make_dataset(make_tensor(400, (convae_shape){196, 1, 1}), nullptr), &data));
     convae_train_options *options =
         OPTIONS(.epochs = 60, .validation = 0.25, .learning_rate = 0.003,
                 .schedule = CONVAE_SCHEDULE_CONSTANT);
@@ -197,16 +198,16 @@ START_TEST(held_out_samples_are_stratified)
         labels[i] = i % 10 < 6 ? 0 : i % 10 < 9 ? 2 : 3 + (i == 59);
         convae_tensor_values(samples)[i] = (float)i;
     }
-    struct split split = {0};
+    struct split split = {};
     ASSERT_OK(split_data(workshop.context, make_dataset(samples, labels),
                          (struct split_request){20, 5, (uint64_t)_i}, &split));
     const size_t held = split_held(&split);
-    size_t counts[5] = {0};
-    int seen[100] = {0};
+    size_t counts[5] = {};
+    int seen[100] = {};
     convae_tensor *one = make_tensor(1, (convae_shape){1, 1, 1});
     for (size_t i = 0; i < 100; i++) {
         ASSERT_OK(convae_dataset_read(i < held ? split.held_out : split.training,
-                                      i < held ? i : i - held, one, NULL));
+                                      i < held ? i : i - held, one, nullptr));
         ck_assert_int_eq(seen[(size_t)*convae_tensor_values(one)]++, 0);
         if (i < held)
             counts[dataset_label(split.held_out, i)]++;
@@ -239,7 +240,7 @@ START_TEST(minutes_become_steps_that_repeat_the_run)
     const convae_network *timed = fitted(description, data, OPTIONS(.minutes = 0.002));
     const char *logged = strstr(workshop.log, "--steps ");
     ck_assert_ptr_nonnull(logged);
-    const uint64_t steps = strtoull(logged + strlen("--steps "), NULL, 10);
+    const uint64_t steps = strtoull(logged + strlen("--steps "), nullptr, 10);
     ck_assert(same_weights(timed, fitted(description, data, OPTIONS(.steps = steps))));
 }
 END_TEST
@@ -247,13 +248,12 @@ END_TEST
 static enum look look_of(const convae_tensor *samples)
 {
     enum look look = LOOK_FEATURES;
-    ASSERT_OK(look_of_data(make_network(CLASSIFIER), make_dataset(samples, NULL), &look));
+    ASSERT_OK(look_of_data(make_network(CLASSIFIER), make_dataset(samples, nullptr), &look));
     return look;
 }
 
-static int cancel_while_timing(void *user, const convae_progress *progress)
+static int cancel_while_timing([[maybe_unused]] void *user, const convae_progress *progress)
 {
-    (void)user;
     return progress->steps == 0;
 }
 

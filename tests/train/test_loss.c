@@ -62,7 +62,7 @@ static double plain_loss(convae_loss loss, const float *y, const float *t, conva
 static double plain_mean(const convae_network *network, convae_loss loss,
                          const convae_tensor *inputs, const convae_tensor *truth)
 {
-    const convae_tensor *outputs = make_prediction(network, inputs, NULL);
+    const convae_tensor *outputs = make_prediction(network, inputs, nullptr);
     const convae_shape shape = *convae_tensor_shape(outputs);
     double sum = 0;
     for (size_t at = 0; at < tensor_length(outputs); at += shape_values(shape))
@@ -113,11 +113,11 @@ START_TEST(losses_and_gradients_match)
     const struct loss_case *test = &cases[_i];
     convae_network *network = make_network(test->description);
     const convae_tensor *inputs = make_tensor(SAMPLES, input);
-    const convae_shape output = *convae_tensor_shape(make_prediction(network, inputs, NULL));
+    const convae_shape output = *convae_tensor_shape(make_prediction(network, inputs, nullptr));
     const int32_t *labels =
-        test->given == LABELS ? make_labels(SAMPLES, size_max(output.channels, 2)) : NULL;
+        test->given == LABELS ? make_labels(SAMPLES, size_max(output.channels, 2)) : nullptr;
     const convae_tensor *truth = test->given == INPUTS ? inputs : make_truth(output, labels);
-    const convae_tensor *targets = test->given == TARGETS ? truth : NULL;
+    const convae_tensor *targets = test->given == TARGETS ? truth : nullptr;
     const double wanted = plain_mean(network, test->loss, inputs, truth);
 
     convae_trainer *trainer = make_trainer(network, OPTIONS(.loss = test->loss));
@@ -126,9 +126,9 @@ START_TEST(losses_and_gradients_match)
     ck_assert_double_eq_tol(loss, wanted, 1e-5 * (1 + wanted));
 
     const convae_dataset *data = make_dataset(inputs, labels);
-    convae_dataset *paired = NULL;
+    convae_dataset *paired = nullptr;
     if (targets)
-        ASSERT_OK(convae_dataset_with_targets(data, make_dataset(targets, NULL), &paired));
+        ASSERT_OK(convae_dataset_with_targets(data, make_dataset(targets, nullptr), &paired));
     convae_evaluation evaluation = {.size = sizeof evaluation};
     ASSERT_OK(convae_network_evaluate(network, paired ? paired : data, test->loss, &evaluation));
     ck_assert_double_eq_tol(evaluation.loss, wanted, 1e-5 * (1 + wanted));
@@ -147,7 +147,7 @@ START_TEST(a_smoothed_label_trains_as_its_target_does)
     for (size_t i = 0; i < tensor_length(truth); i++)
         convae_tensor_values(truth)[i] = convae_tensor_values(truth)[i] > 0 ? 0.85F : 0.05F;
     convae_trainer *trainer = make_trainer(network, OPTIONS(.label_smoothing = 0.2));
-    ASSERT_OK(convae_trainer_compute_gradients(trainer, inputs, labels, NULL, NULL));
+    ASSERT_OK(convae_trainer_compute_gradients(trainer, inputs, labels, nullptr, nullptr));
     check_gradient(network, trainer, CONVAE_LOSS_CROSS_ENTROPY, inputs, truth);
     ASSERT_FAILS(
         convae_trainer_new(make_network(TRUNK "rbf 3"), OPTIONS(.label_smoothing = 0.2), &trainer),
@@ -189,13 +189,13 @@ START_TEST(senseless_objectives_are_refused)
         {TRUNK "maxpool 2", CONVAE_LOSS_DEFAULT, -2, "cannot reconstruct"},
     };
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
-        convae_trainer *trainer = NULL;
+        convae_trainer *trainer = nullptr;
         convae_status status = convae_trainer_new(make_network(refusals[i].description),
                                                   OPTIONS(.loss = refusals[i].loss), &trainer);
         if (status == CONVAE_OK)
             status = convae_trainer_step(trainer, make_tensor(1, input),
-                                         refusals[i].label == -2 ? NULL : &refusals[i].label, NULL,
-                                         NULL);
+                                         refusals[i].label == -2 ? nullptr : &refusals[i].label,
+                                         nullptr, nullptr);
         ASSERT_FAILS(status, CONVAE_ERROR_ARGUMENT, refusals[i].words);
         convae_trainer_free(trainer);
     }

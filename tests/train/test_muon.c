@@ -10,7 +10,7 @@ enum {
     MOST_UNITS = 40,
 };
 
-#define RATE 0.25
+constexpr double RATE = 0.25;
 
 static void find_gram(size_t rows, size_t columns, const double *x, double gram[][MOST_UNITS])
 {
@@ -24,7 +24,7 @@ static void find_gram(size_t rows, size_t columns, const double *x, double gram[
 
 static void apply_gram(size_t rows, size_t columns, double gram[][MOST_UNITS], double *x)
 {
-    double product[MOST_WEIGHTS] = {0};
+    double product[MOST_WEIGHTS] = {};
     for (size_t i = 0; i < rows * columns; i++) {
         for (size_t k = 0; k < rows; k++)
             product[i] += gram[i / columns][k] * x[k * columns + i % columns];
@@ -75,14 +75,14 @@ START_TEST(a_step_is_the_orthogonalised_momentum)
                                       .momentum = 0.5, .weight_decay = 0.2));
     const float *gradients =
         convae_tensor_values(make_tensor(2, (convae_shape){(uint32_t)count, 1, 1}));
-    const float *before = NULL;
+    const float *before = nullptr;
     for (size_t step = 0; step < 2; step++) {
         before = kept_array(network, "0.weight", count);
         ASSERT_OK(
             convae_trainer_set_gradient(trainer, "0.weight", gradients + step * count, count));
         ASSERT_OK(convae_trainer_update(trainer));
     }
-    double step[MOST_WEIGHTS] = {0};
+    double step[MOST_WEIGHTS] = {};
     for (size_t i = 0; i < count; i++)
         step[i] = 0.25 * gradients[i] + 1.5 * gradients[count + i];
     plain_orthogonalise(units, inputs, step);

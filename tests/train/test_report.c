@@ -2,7 +2,6 @@
 #include "support/workshop.h"
 
 #include <math.h>
-#include <stdbool.h>
 
 enum {
     SAMPLES = 300,
@@ -74,11 +73,11 @@ START_TEST(a_report_agrees_with_the_outputs)
 {
     const convae_network *network = make_network(classifiers[_i].description);
     const convae_tensor *inputs = make_tensor(SAMPLES, (convae_shape){5, 1, 1});
-    rank(convae_tensor_values(make_prediction(network, inputs, NULL)), classifiers[_i].sign);
+    rank(convae_tensor_values(make_prediction(network, inputs, nullptr)), classifiers[_i].sign);
     const convae_dataset *data = make_dataset(inputs, labels);
     int32_t classes[SAMPLES];
     float got[SAMPLES];
-    ASSERT_OK(convae_dataset_classify_with_gaps(data, network, classes, NULL, got));
+    ASSERT_OK(convae_dataset_classify_with_gaps(data, network, classes, nullptr, got));
     assert_close(got, gaps, SAMPLES, 1e-6, "gaps");
 
     convae_report *report;

@@ -72,7 +72,7 @@ START_TEST(one_stage_unrolls_into_its_own_autoencoder)
     static const char *const encoders[] = {INPUT "conv 6 4 stride=2 bias=no; relu; maxpool 2",
                                            INPUT "conv 16 3; leaky 0.2; avgpool 2",
                                            INPUT "dense 30; relu"};
-    const convae_dataset *data = make_dataset(make_bars(60, input), NULL);
+    const convae_dataset *data = make_dataset(make_bars(60, input), nullptr);
     convae_stack *stack =
         make_stack(make_network(encoders[_i / 4]),
                    STACK(.noise = CONVAE_NOISE_GAUSSIAN, .untied = _i & 1, .keep_scale = _i & 2));
@@ -83,7 +83,7 @@ END_TEST
 
 START_TEST(a_second_course_starts_where_the_first_ended)
 {
-    const convae_dataset *data = make_dataset(make_bars(60, input), NULL);
+    const convae_dataset *data = make_dataset(make_bars(60, input), nullptr);
     convae_stack *stack = make_stack(make_network(INPUT "conv 6 4; relu; maxpool 2"),
                                      STACK(.untied = _i & 1, .keep_scale = _i & 2));
     ASSERT_FAILS(convae_stack_encode(stack, data, make_tensor(60, stage_of(stack, 0).code)),
@@ -102,7 +102,7 @@ START_TEST(a_deep_stack_unrolls_and_gains_from_fine_tuning)
         INPUT "dense 60; sigmoid; dropout 0.1; dense 30; sigmoid",
         INPUT "conv 6 4; leaky 0.1; maxpool 2; reshape 180; dense 40; tanh",
     };
-    const convae_dataset *data = make_dataset(make_bars(60, input), NULL);
+    const convae_dataset *data = make_dataset(make_bars(60, input), nullptr);
     convae_stack *stack =
         make_stack(make_network(encoders[_i]), STACK(.stages = "all", .keep_scale = 1));
     ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.steps = 600, .validation = CONVAE_NONE)));
@@ -115,7 +115,7 @@ END_TEST
 
 START_TEST(a_stack_with_a_gap_is_not_unrolled)
 {
-    convae_network *unrolled = NULL;
+    convae_network *unrolled = nullptr;
     ASSERT_FAILS(
         convae_stack_unroll(make_stack(make_network(CLASSIFIER), STACK(.stages = "b")), &unrolled),
         CONVAE_ERROR_ARGUMENT, "layer a (conv) is in none of its stages");
@@ -125,7 +125,7 @@ END_TEST
 
 START_TEST(every_stage_learns_to_reconstruct)
 {
-    const convae_dataset *data = make_dataset(make_bars(120, input), NULL);
+    const convae_dataset *data = make_dataset(make_bars(120, input), nullptr);
     for (uint32_t variant = 0; variant < 2; variant++) {
         convae_network *network = make_network(networks[_i].description);
         convae_stack *stack =
@@ -145,20 +145,20 @@ END_TEST
 START_TEST(stages_are_chosen_by_default_or_by_name)
 {
     convae_network *network = make_network(CLASSIFIER);
-    assert_stages(make_stack(network, NULL), "ab");
+    assert_stages(make_stack(network, nullptr), "ab");
     assert_stages(make_stack(network, STACK(.stages = "c, a")), "ac");
-    assert_stages(make_stack(make_network(networks[1].description), NULL), "a3");
+    assert_stages(make_stack(make_network(networks[1].description), nullptr), "a3");
     ASSERT_OK(convae_network_freeze(network, "a", 1));
-    assert_stages(make_stack(network, NULL), "b");
+    assert_stages(make_stack(network, nullptr), "b");
 
-    convae_stack *stack = NULL;
+    convae_stack *stack = nullptr;
     ASSERT_FAILS(convae_stack_new(network, STACK(.stages = "b,d"), &stack), CONVAE_ERROR_ARGUMENT,
                  "no stage is named d");
     ASSERT_FAILS(convae_stack_new(network, STACK(.stages = ","), &stack), CONVAE_ERROR_ARGUMENT,
                  "empty");
     ASSERT_FAILS(convae_stack_new(network, STACK(.noise_amount = 1), &stack), CONVAE_ERROR_ARGUMENT,
                  "below 1");
-    ASSERT_FAILS(convae_stack_new(make_network(INPUT "dense 3; softmax"), NULL, &stack),
+    ASSERT_FAILS(convae_stack_new(make_network(INPUT "dense 3; softmax"), nullptr, &stack),
                  CONVAE_ERROR_ARGUMENT, "no stage to pre-train");
 }
 END_TEST
@@ -166,11 +166,11 @@ END_TEST
 START_TEST(a_stage_is_the_auto_encoder_that_one_would_write)
 {
     const convae_tensor *bars = make_bars(40, input);
-    const convae_dataset *data = make_dataset(bars, NULL);
+    const convae_dataset *data = make_dataset(bars, nullptr);
     convae_network *network = make_network(CLASSIFIER);
     convae_network *written = make_network(INPUT "conv 6 5 name=a; relu; maxpool 2 name=p; "
                                                  "unpool of=p; deconv tied=a");
-    ASSERT_OK(convae_network_set_preprocessing(network, (float[]){1}, (float[]){0}, 1));
+    ASSERT_OK(convae_network_set_preprocessing(network, (float[]){1}, (float[]){}, 1));
     ASSERT_OK(
         convae_network_set_array(written, "a.weight", kept_array(network, "a.weight", 150), 150));
     ASSERT_OK(convae_network_set_array(written, "a.bias", kept_array(network, "a.bias", 6), 6));
@@ -186,7 +186,7 @@ START_TEST(a_stage_is_the_auto_encoder_that_one_would_write)
                             1e-6);
     convae_trainer *trainer = make_trainer(written, options);
     for (int step = 0; step < 5; step++)
-        ASSERT_OK(convae_trainer_step(trainer, bars, NULL, NULL, NULL));
+        ASSERT_OK(convae_trainer_step(trainer, bars, nullptr, nullptr, nullptr));
     ck_assert_double_eq_tol(stage_of(stack, 0).loss_after, evaluation_of(written, data).loss, 1e-6);
     assert_close(kept_array(network, "a.weight", 150), kept_array(written, "a.weight", 150), 150,
                  1e-5, "a.weight");
@@ -197,7 +197,7 @@ START_TEST(kept_codes_train_as_frozen_layers_do)
 {
     const char *description = INPUT "conv 6 5; batchnorm; tanh; dropout 0.5; avgpool 2; "
                                     "conv 8 3 name=b; tanh; dense 3; softmax";
-    const convae_dataset *data = make_dataset(make_bars(60, input), NULL);
+    const convae_dataset *data = make_dataset(make_bars(60, input), nullptr);
     const float *weights[2];
     for (uint64_t memory = 0; memory < 2; memory++)
         weights[memory] = kept_array(
@@ -224,8 +224,8 @@ static double variance_of(const convae_tensor *tensor)
 START_TEST(initialising_hands_on_the_encoder_and_nothing_else)
 {
     const convae_tensor *bars = make_bars(90, input);
-    const convae_dataset *data = make_dataset(bars, NULL);
-    convae_stack *stack = make_stack(make_network(CLASSIFIER), NULL);
+    const convae_dataset *data = make_dataset(bars, nullptr);
+    convae_stack *stack = make_stack(make_network(CLASSIFIER), nullptr);
     convae_network *network = make_network(ENCODER "dense 5 name=head; softmax");
     ASSERT_FAILS(convae_stack_initialise(stack, network), CONVAE_ERROR_STATE, "not been trained");
     ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.epochs = 5, .validation = CONVAE_NONE)));
@@ -259,9 +259,9 @@ static int cancel_in_second_stage(void *user, const convae_progress *progress)
 START_TEST(progress_counts_stages_and_can_cancel)
 {
     convae_stack *stack = make_stack(make_network(CLASSIFIER), STACK(.stages = "all"));
-    convae_progress last = {0};
+    convae_progress last = {};
     ASSERT_FAILS(
-        convae_stack_train(stack, make_dataset(make_bars(40, input), NULL),
+        convae_stack_train(stack, make_dataset(make_bars(40, input), nullptr),
                            OPTIONS(.epochs = 4, .progress = cancel_in_second_stage, .user = &last)),
         CONVAE_CANCELLED, "cancelled");
     ck_assert(last.stages == 3 && last.epoch == 1 && last.epochs == 4 && last.samples == 36);
@@ -271,27 +271,27 @@ END_TEST
 
 START_TEST(minutes_become_steps_that_repeat_the_run_on_any_threads)
 {
-    const convae_dataset *data = make_dataset(make_bars(60, input), NULL);
-    const convae_network *timed = pretrained(CLASSIFIER, data, NULL, OPTIONS(.minutes = 0.002));
+    const convae_dataset *data = make_dataset(make_bars(60, input), nullptr);
+    const convae_network *timed = pretrained(CLASSIFIER, data, nullptr, OPTIONS(.minutes = 0.002));
     const char *logged = strstr(workshop.log, "--steps ");
     ck_assert_ptr_nonnull(logged);
     const convae_train_options *options =
-        OPTIONS(.steps = strtoull(logged + strlen("--steps "), NULL, 10));
+        OPTIONS(.steps = strtoull(logged + strlen("--steps "), nullptr, 10));
     workshop_set_threads(3);
-    ck_assert(same_weights(timed, pretrained(CLASSIFIER, data, NULL, options)));
+    ck_assert(same_weights(timed, pretrained(CLASSIFIER, data, nullptr, options)));
 }
 END_TEST
 
 START_TEST(refused_memory_leaks_nothing)
 {
-    const convae_dataset *data = make_dataset(make_bars(20, input), NULL);
+    const convae_dataset *data = make_dataset(make_bars(20, input), nullptr);
     const convae_network *network = make_network(CLASSIFIER);
     convae_status status = CONVAE_ERROR_MEMORY;
     for (size_t failing = 1; status != CONVAE_OK; failing++) {
         const size_t live = workshop.live_allocations;
         workshop.failing_allocation = workshop.allocations + failing;
-        convae_stack *stack = NULL;
-        status = convae_stack_new(network, NULL, &stack);
+        convae_stack *stack = nullptr;
+        status = convae_stack_new(network, nullptr, &stack);
         if (status == CONVAE_OK)
             status = convae_stack_train(stack, data, OPTIONS(.epochs = 2));
         convae_stack_free(stack);

@@ -15,7 +15,7 @@ enum {
 static void step(convae_trainer *trainer, const convae_tensor *inputs)
 {
     const int32_t *labels = make_labels(convae_tensor_samples(inputs), 3);
-    ASSERT_OK(convae_trainer_step(trainer, inputs, labels, NULL, NULL));
+    ASSERT_OK(convae_trainer_step(trainer, inputs, labels, nullptr, nullptr));
 }
 
 /* The options as given, then what they mean. */
@@ -88,13 +88,13 @@ START_TEST(a_step_is_gradients_then_update)
 {
     convae_network *whole = make_network(CLASSIFIER);
     convae_network *apart = make_copy(whole);
-    convae_trainer *stepping = make_trainer(whole, NULL);
-    convae_trainer *updating = make_trainer(apart, NULL);
+    convae_trainer *stepping = make_trainer(whole, nullptr);
+    convae_trainer *updating = make_trainer(apart, nullptr);
     for (size_t samples = 2; samples < 6; samples++) {
         const convae_tensor *inputs = make_tensor(samples, input);
         step(stepping, inputs);
-        ASSERT_OK(convae_trainer_compute_gradients(updating, inputs, make_labels(samples, 3), NULL,
-                                                   NULL));
+        ASSERT_OK(convae_trainer_compute_gradients(updating, inputs, make_labels(samples, 3),
+                                                   nullptr, nullptr));
         ck_assert(!same_weights(whole, apart));
         ASSERT_OK(convae_trainer_update(updating));
         ck_assert(same_weights(whole, apart));
@@ -106,7 +106,7 @@ START_TEST(an_own_loss_gives_the_same_gradients)
 {
     const convae_shape output = {2, 3, 3};
     convae_trainer *trainer = make_trainer(
-        make_network("input 1x6x6; conv 4 3 name=c; batchnorm; relu; conv 2 2; tanh"), NULL);
+        make_network("input 1x6x6; conv 4 3 name=c; batchnorm; relu; conv 2 2; tanh"), nullptr);
     const convae_tensor *inputs = make_tensor(SAMPLES, input);
     const convae_tensor *targets = make_tensor(SAMPLES, output);
     convae_tensor *slopes = make_tensor(SAMPLES, output);
@@ -123,7 +123,7 @@ START_TEST(an_own_loss_gives_the_same_gradients)
     float own[FILTER_WEIGHTS];
     float built_in[FILTER_WEIGHTS];
     ASSERT_OK(convae_trainer_get_gradient(trainer, "c.weight", own, FILTER_WEIGHTS));
-    ASSERT_OK(convae_trainer_compute_gradients(trainer, inputs, NULL, targets, NULL));
+    ASSERT_OK(convae_trainer_compute_gradients(trainer, inputs, nullptr, targets, nullptr));
     ASSERT_OK(convae_trainer_get_gradient(trainer, "c.weight", built_in, FILTER_WEIGHTS));
     assert_close(own, built_in, FILTER_WEIGHTS, 1e-5, "c.weight");
 
@@ -144,7 +144,7 @@ static int moves(convae_network *network, convae_trainer *trainer, const char *n
 START_TEST(frozen_layers_stay_until_thawed)
 {
     convae_network *network = make_network(CLASSIFIER);
-    convae_trainer *trainer = make_trainer(network, NULL);
+    convae_trainer *trainer = make_trainer(network, nullptr);
     for (int round = 0; round < 3; round++) {
         const int frozen = round == 1;
         ASSERT_OK(convae_network_freeze(network, "c", frozen));
@@ -159,16 +159,16 @@ END_TEST
 START_TEST(a_diverged_step_changes_nothing)
 {
     convae_network *network = make_network(CLASSIFIER);
-    convae_trainer *trainer = make_trainer(network, NULL);
+    convae_trainer *trainer = make_trainer(network, nullptr);
     const convae_tensor *inputs = make_tensor(SAMPLES, input);
     step(trainer, inputs);
     const convae_network *before = make_copy(network);
     convae_tensor *targets = make_tensor(SAMPLES, (convae_shape){3, 1, 1});
     convae_tensor_values(targets)[4] = NAN;
-    ASSERT_FAILS(convae_trainer_step(trainer, inputs, NULL, targets, NULL), CONVAE_ERROR_DIVERGED,
-                 "lower the learning rate");
+    ASSERT_FAILS(convae_trainer_step(trainer, inputs, nullptr, targets, nullptr),
+                 CONVAE_ERROR_DIVERGED, "lower the learning rate");
     convae_tensor_values(inputs)[40] = _i ? NAN : INFINITY;
-    ASSERT_FAILS(convae_trainer_step(trainer, inputs, make_labels(SAMPLES, 3), NULL, NULL),
+    ASSERT_FAILS(convae_trainer_step(trainer, inputs, make_labels(SAMPLES, 3), nullptr, nullptr),
                  CONVAE_ERROR_ARGUMENT, "sample 1");
     ASSERT_FAILS(convae_trainer_forward(trainer, inputs, targets), CONVAE_ERROR_ARGUMENT,
                  "sample 1");
@@ -199,7 +199,7 @@ END_TEST
 
 START_TEST(steps_allocate_nothing)
 {
-    convae_trainer *trainer = make_trainer(make_network(CLASSIFIER), NULL);
+    convae_trainer *trainer = make_trainer(make_network(CLASSIFIER), nullptr);
     const convae_tensor *batches[] = {make_tensor(SAMPLES, input), make_tensor(2, input)};
     step(trainer, batches[0]);
     step(trainer, batches[1]);
@@ -223,20 +223,20 @@ START_TEST(bad_options_and_batches_are_refused)
         {OPTIONS(.weight_decay = NAN), "decay"},   {OPTIONS(.validation = 1), "validation"},
         {OPTIONS(.minutes = INFINITY), "minutes"},
     };
-    convae_trainer *trainer = NULL;
+    convae_trainer *trainer = nullptr;
     for (size_t i = 0; i < COUNT_OF(refusals); i++)
         ASSERT_FAILS(convae_trainer_new(network, refusals[i].options, &trainer),
                      CONVAE_ERROR_ARGUMENT, refusals[i].words);
 
-    trainer = make_trainer(network, NULL);
+    trainer = make_trainer(network, nullptr);
     const int32_t *labels = make_labels(2, 3);
     const convae_tensor *other = make_tensor(2, (convae_shape){1, 5, 6});
     float values[5];
-    ASSERT_FAILS(convae_trainer_step(trainer, other, labels, NULL, NULL), CONVAE_ERROR_ARGUMENT,
-                 "1x5x6");
-    ASSERT_FAILS(convae_trainer_step(trainer, make_tensor(2, input), labels, other, NULL),
+    ASSERT_FAILS(convae_trainer_step(trainer, other, labels, nullptr, nullptr),
+                 CONVAE_ERROR_ARGUMENT, "1x5x6");
+    ASSERT_FAILS(convae_trainer_step(trainer, make_tensor(2, input), labels, other, nullptr),
                  CONVAE_ERROR_ARGUMENT, "not both");
-    ASSERT_FAILS(convae_trainer_step(trainer, make_tensor(1, input), labels, NULL, NULL),
+    ASSERT_FAILS(convae_trainer_step(trainer, make_tensor(1, input), labels, nullptr, nullptr),
                  CONVAE_ERROR_ARGUMENT, "batch of one");
     ASSERT_FAILS(convae_trainer_get_gradient(trainer, "b.running_mean", values, 5),
                  CONVAE_ERROR_ARGUMENT, "no gradient");

@@ -1,8 +1,6 @@
 /* What outputs are compared with: named classes, masks, and the ink of digits. */
 #include "support/workshop.h"
 
-#include <stdbool.h>
-
 enum {
     SAMPLES = 60,
     SIDE = 8,
@@ -20,7 +18,7 @@ static convae_dataset *name_bars(const char *const names[BAR_CLASSES])
         texts[i] = names[i % BAR_CLASSES];
     convae_dataset *data;
     ASSERT_OK(
-        convae_dataset_with_texts(make_dataset(make_bars(SAMPLES, grey), NULL), texts, &data));
+        convae_dataset_with_texts(make_dataset(make_bars(SAMPLES, grey), nullptr), texts, &data));
     return data;
 }
 
@@ -51,7 +49,7 @@ START_TEST(labels_meet_a_models_classes_by_name)
     ck_assert_str_eq(convae_network_class_name(network, 2), "fox");
     ck_assert_str_eq(convae_network_class_name(network, 4), "");
     convae_evaluation result;
-    ASSERT_OK(evaluate_as(network, NAMES("fox", NULL, "dog"), &result));
+    ASSERT_OK(evaluate_as(network, NAMES("fox", nullptr, "dog"), &result));
     ck_assert_uint_eq(result.samples, 40);
     ck_assert_double_le(result.error_percent, 10);
     ASSERT_FAILS(evaluate_as(network, NAMES("fox", "cat", "eel"), &result), CONVAE_ERROR_ARGUMENT,
@@ -86,8 +84,8 @@ static convae_dataset *pair_with_masks(uint32_t maps, uint32_t channels)
         convae_tensor_values(masks)[i] = (float)(is_light == (i / PIXELS % maps == 0));
     }
     convae_dataset *paired;
-    ASSERT_OK(convae_dataset_with_targets(make_dataset(images, NULL), make_dataset(masks, NULL),
-                                          &paired));
+    ASSERT_OK(convae_dataset_with_targets(make_dataset(images, nullptr),
+                                          make_dataset(masks, nullptr), &paired));
     return paired;
 }
 
@@ -119,8 +117,8 @@ START_TEST(maps_of_another_size_cannot_be_distorted)
 {
     convae_dataset *data;
     ASSERT_OK(convae_dataset_with_targets(
-        make_dataset(make_tensor(4, grey), NULL),
-        make_dataset(make_tensor(4, (convae_shape){1, 6, 6}), NULL), &data));
+        make_dataset(make_tensor(4, grey), nullptr),
+        make_dataset(make_tensor(4, (convae_shape){1, 6, 6}), nullptr), &data));
     convae_network *network = make_network("input 1x8x8; conv 1 3");
     ASSERT_FAILS(convae_trainer_fit(make_trainer(network, OPTIONS(.shift = 0.2)), data),
                  CONVAE_ERROR_ARGUMENT, "1x6x6");

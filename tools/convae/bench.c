@@ -67,7 +67,7 @@ static outcome report(const struct call *call, const struct timings *timings)
     print_line("%.4g ms per batch of %" PRIu32 ", %.0f samples/s", ms, batch, rate);
     print_line("median of %zu calls; threads: %" PRIu32 ", instruction set: %s, BLAS core: %s",
                timings->calls, info.threads, info.isa, info.blas_core);
-    return call->layers ? steps_report(call, NULL) : SUCCESS;
+    return call->layers ? steps_report(call, nullptr) : SUCCESS;
 }
 
 static outcome measure(const struct workload *workload, struct timings *timings)

@@ -16,9 +16,8 @@ double clock_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static void log_remark(void *user, const char *message)
+static void log_remark([[maybe_unused]] void *user, const char *message)
 {
-    (void)user;
     remark("%s", message);
 }
 
@@ -70,7 +69,7 @@ static void replace_data(struct call *call, convae_dataset *data)
 static outcome pick_labelled(struct call *call)
 {
     const uint64_t seed = call->train_options.seed;
-    convae_dataset *picked = NULL;
+    convae_dataset *picked = nullptr;
     TRY(checked(convae_dataset_pick_labelled(call->data, call->labelled, seed, &picked)));
     replace_data(call, picked);
     return SUCCESS;
@@ -78,8 +77,8 @@ static outcome pick_labelled(struct call *call)
 
 static outcome add_unlabelled(struct call *call)
 {
-    convae_dataset *more = NULL, *joined = NULL;
-    TRY(checked(convae_dataset_open(call->context, call->unlabelled, NULL, &more)));
+    convae_dataset *more = nullptr, *joined = nullptr;
+    TRY(checked(convae_dataset_open(call->context, call->unlabelled, nullptr, &more)));
     const outcome result = checked(convae_dataset_join(call->data, more, &joined));
     convae_dataset_free(more);
     if (result == SUCCESS)
@@ -112,7 +111,7 @@ static bool same_file(const char *path, const char *other)
 
 static bool holds_model(const struct call *call, const char *path)
 {
-    convae_network *model = NULL;
+    convae_network *model = nullptr;
     const convae_status status = convae_network_load(call->context, path, &model);
     convae_network_free(model);
     return status == CONVAE_OK;
@@ -123,8 +122,9 @@ static outcome check_path(const struct call *call, const char *option, const cha
 {
     const char *net = call->operands[0];
     const bool renews_net = is_model && same_file(path, net) && holds_model(call, net);
-    const char *inputs[] = {renews_net ? NULL : net, call->operands[1], call->data_options.labels,
-                            call->data_options.targets, call->unlabelled};
+    const char *inputs[] = {renews_net ? nullptr : net, call->operands[1],
+                            call->data_options.labels, call->data_options.targets,
+                            call->unlabelled};
     for (size_t i = 0; i < COUNT(inputs); i++)
         if (same_file(path, inputs[i]))
             return wrong_call(call, "%s would overwrite the input %s", option, inputs[i]);

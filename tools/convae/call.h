@@ -3,7 +3,6 @@
 #define CONVAE_COMMAND_CALL_H
 
 #include <convae/convae.h>
-#include <stdbool.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 

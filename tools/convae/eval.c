@@ -11,7 +11,7 @@ static outcome print_object(const struct call *call, const convae_evaluation *re
     const bool classified = !isnan(result->error_percent);
     json_t *json = json_pack("{sI so so*}", "samples", (json_int_t)result->samples, "loss",
                              number_json(result->loss), "error_percent",
-                             classified ? json_real(result->error_percent) : NULL);
+                             classified ? json_real(result->error_percent) : nullptr);
     if (json && classified && mistakes_report(call, json) != SUCCESS) {
         json_decref(json);
         return FAILURE;
@@ -44,7 +44,7 @@ static outcome eval(struct call *call)
     if (!classified)
         return SUCCESS;
     print_line("error    %.2f%%", result.error_percent);
-    return mistakes_report(call, NULL);
+    return mistakes_report(call, nullptr);
 }
 
 const struct verb eval_verb = {

@@ -39,7 +39,7 @@ static outcome print_network_json(const struct call *call, json_t *layers)
     for (size_t i = 0; i < info->layers; i++) {
         TRY(checked(convae_network_get_layer_info(call->network, i, &layer)));
         if (json_array_append_new(layers, layer_json(&layer)) != 0)
-            return print_json(NULL);
+            return print_json(nullptr);
     }
     return print_json(json_pack(
         "{sI sI sI so so ss sO}", "parameters", (json_int_t)info->parameters, "connections",

@@ -10,7 +10,7 @@ static const struct job *const jobs[] = {&reader_job};
 
 const char *job_name(size_t index)
 {
-    return index < COUNT(jobs) ? jobs[index]->name : NULL;
+    return index < COUNT(jobs) ? jobs[index]->name : nullptr;
 }
 
 static const struct job *job_named(const char *name)
@@ -19,7 +19,7 @@ static const struct job *job_named(const char *name)
         if (strcasecmp(name, jobs[i]->name) == 0)
             return jobs[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static outcome check_options(const struct call *call)
@@ -40,7 +40,7 @@ static outcome follow_model(struct call *call)
     if (name && call->segment)
         return wrong_call(call, "--segment takes a classifier of single characters, not a %s",
                           name);
-    call->job = call->segment ? &reader_job : name ? job_named(name) : NULL;
+    call->job = call->segment ? &reader_job : name ? job_named(name) : nullptr;
     if (name && !call->job)
         return failure("%s is for the job '%s', which this version of convae does not have",
                        call->operands[0], name);
@@ -51,7 +51,7 @@ const struct job *job_for_name(const char *name)
 {
     /* As with built-in networks, a file wins over the name, and a folder does not. */
     struct stat facts;
-    return stat(name, &facts) != 0 || S_ISDIR(facts.st_mode) ? job_named(name) : NULL;
+    return stat(name, &facts) != 0 || S_ISDIR(facts.st_mode) ? job_named(name) : nullptr;
 }
 
 outcome job_open_net(struct call *call)

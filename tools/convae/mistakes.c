@@ -19,7 +19,7 @@ static void print_row(const struct call *call, size_t label, const uint64_t *row
     int length = row ? sprintf(line, "%5zu", label) : sprintf(line, "label");
     for (size_t answer = 0; answer < call->network_info.classes; answer++)
         length += sprintf(line + length, " %*" PRIu64, width, row ? row[answer] : answer);
-    const char *name = row ? convae_network_class_name(call->network, label) : NULL;
+    const char *name = row ? convae_network_class_name(call->network, label) : nullptr;
     print_line("%s%s%s", line, name ? "  " : "", name ? name : "");
 }
 
@@ -29,10 +29,10 @@ static void print_confusion(const struct call *call, const uint64_t *counts)
     uint64_t largest = classes;
     for (size_t i = 0; i < classes * classes; i++)
         largest = counts[i] > largest ? counts[i] : largest;
-    const int width = snprintf(NULL, 0, "%" PRIu64, largest);
+    const int width = snprintf(nullptr, 0, "%" PRIu64, largest);
     print_line("%s", "");
     print_line("      answer");
-    print_row(call, 0, NULL, width);
+    print_row(call, 0, nullptr, width);
     for (size_t label = 0; label < classes; label++)
         print_row(call, label, counts + label * classes, width);
 }
@@ -47,7 +47,7 @@ static outcome add_confusion(const uint64_t *counts, size_t classes, json_t *jso
         for (size_t answer = 0; answer < classes && !failed; answer++)
             failed = json_array_append_new(row, json_integer((json_int_t)*counts++)) != 0;
     }
-    return failed ? print_json(NULL) : SUCCESS;
+    return failed ? print_json(nullptr) : SUCCESS;
 }
 
 static outcome report_confusion(const struct call *call, json_t *json)
@@ -83,7 +83,7 @@ static outcome report_rejection(const struct call *call, json_t *json)
     json_t *object =
         json_pack("{so sf sf}", "gap", number_json(rejection.gap), "rejected_percent",
                   rejection.rejected_percent, "error_percent", rejection.error_percent);
-    return json_object_set_new(json, "rejection", object) == 0 ? SUCCESS : print_json(NULL);
+    return json_object_set_new(json, "rejection", object) == 0 ? SUCCESS : print_json(nullptr);
 }
 
 outcome mistakes_report(const struct call *call, json_t *json)

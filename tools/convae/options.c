@@ -42,11 +42,11 @@ const struct command_option command_options[] = {
      "The noise that each auto-encoder learns to remove", 0},
     {"corruption-amount", "X", PRETRAIN, STRENGTH, AT(stack_options.noise_amount),
      "The share of values zeroed, or the standard deviation", 0},
-    {"untied", NULL, PRETRAIN, FLAG, AT(untied),
+    {"untied", nullptr, PRETRAIN, FLAG, AT(untied),
      "Give each decoder weights of its own", 0},
-    {"keep-scale", NULL, PRETRAIN, FLAG, AT(keep_scale),
+    {"keep-scale", nullptr, PRETRAIN, FLAG, AT(keep_scale),
      "Do not rescale trained layers to unit variance", 0},
-    {"unroll", NULL, PRETRAIN, FLAG, AT(unroll),
+    {"unroll", nullptr, PRETRAIN, FLAG, AT(unroll),
      "Write the stack as one deep auto-encoder, for train to fine-tune", 0},
 
     {"epochs", "N", TRAINING, LARGE_COUNT, AT(train_options.epochs),
@@ -86,7 +86,7 @@ const struct command_option command_options[] = {
 
     {"maps", "N", TRAIN, SMALL_COUNT, AT(reader_options.maps),
      "The size of a new reader, as the maps of its first layer", 0},
-    {"segment", NULL, EVAL | PREDICT, FLAG, AT(segment),
+    {"segment", nullptr, EVAL | PREDICT, FLAG, AT(segment),
      "Read strings with a classifier of single characters", 0},
     {"length", "N[-M]", EVAL | PREDICT, COUNT_RANGE, AT(lengths),
      "Read only strings of so many characters", 0},
@@ -96,13 +96,13 @@ const struct command_option command_options[] = {
     {"height", "N", SLIDE, SMALL_COUNT, AT(height), "Its rows; by default, those of NET", 0},
 
     {"seconds", "X", BENCH, POSITIVE, AT(seconds), "How long to run (default: 1)", 0},
-    {"layers", NULL, BENCH, FLAG, AT(layers), "Show where the time goes, step by step", 0},
+    {"layers", nullptr, BENCH, FLAG, AT(layers), "Show where the time goes, step by step", 0},
     {"seed", "N", TRAINING | BENCH | SLIDE, SEED, AT(train_options.seed),
      "Decides every random number (default: 0)", 0},
     {"threads", "N", EVERY_VERB, SMALL_COUNT, AT(context_options.threads),
      "By default, one for each CPU", 0},
-    {"json", NULL, EVERY_VERB, FLAG, AT(json), "Print results as JSON", 0},
-    {"help", NULL, EVERY_VERB, FLAG, AT(help), "Show this help", 'h'},
+    {"json", nullptr, EVERY_VERB, FLAG, AT(json), "Print results as JSON", 0},
+    {"help", nullptr, EVERY_VERB, FLAG, AT(help), "Show this help", 'h'},
     {0},
 };
 /* clang-format on */
@@ -127,7 +127,7 @@ static void describe_syntax(struct syntax *syntax)
     for (int i = 0; i < OPTIONS; i++) {
         const struct command_option *option = &command_options[i];
         const int argument = option->placeholder ? required_argument : no_argument;
-        syntax->names[i] = (struct option){option->name, argument, NULL, FIRST_LONG_CODE + i};
+        syntax->names[i] = (struct option){option->name, argument, nullptr, FIRST_LONG_CODE + i};
         if (option->letter)
             *letter++ = option->letter;
         if (option->letter && option->placeholder)
@@ -140,7 +140,7 @@ static const struct command_option *option_for(int code)
     for (int i = 0; code && i < OPTIONS; i++)
         if (code == FIRST_LONG_CODE + i || code == command_options[i].letter)
             return &command_options[i];
-    return NULL;
+    return nullptr;
 }
 
 static outcome refuse_option(const struct call *call, const char *word)
@@ -191,7 +191,8 @@ outcome options_parse(struct call *call, int count, char **words)
 {
     struct syntax syntax;
     describe_syntax(&syntax);
-    for (int code; (code = getopt_long(count, words, syntax.letters, syntax.names, NULL)) != -1;) {
+    for (int code;
+         (code = getopt_long(count, words, syntax.letters, syntax.names, nullptr)) != -1;) {
         const struct command_option *option = option_for(code);
         if (code == OPERAND)
             TRY(take_operand(call, optarg));

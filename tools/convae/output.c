@@ -46,11 +46,11 @@ static void write_escaped(FILE *stream, const char *text)
     }
 }
 
-__attribute__((format(printf, 3, 0))) static void write_line(FILE *stream, const char *prefix,
-                                                             const char *format, va_list arguments)
+[[gnu::format(printf, 3, 0)]]
+static void write_line(FILE *stream, const char *prefix, const char *format, va_list arguments)
 {
     status_clear();
-    char *line = NULL;
+    char *line = nullptr;
     if (vasprintf(&line, format, arguments) < 0) {
         fputs("convae: out of memory\n", stderr);
         _Exit(FAILURE);
@@ -124,7 +124,7 @@ json_t *number_json(double number)
 json_t *name_json(const char *name)
 {
     json_t *value = json_string(name);
-    char *plain = name && !value ? strdup(name) : NULL;
+    char *plain = name && !value ? strdup(name) : nullptr;
     if (!plain)
         return value;
     for (char *at = plain; *at; at++)

@@ -6,21 +6,22 @@
 
 #include <jansson.h>
 
-#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
-
 /* Each prints one line, with control characters escaped: names come from users' files. */
-void print_line(const char *format, ...) PRINTF_LIKE(1);
-void remark(const char *format, ...) PRINTF_LIKE(1);
+[[gnu::format(printf, 1, 2)]]
+void print_line(const char *format, ...);
+[[gnu::format(printf, 1, 2)]]
+void remark(const char *format, ...);
 
 /* Begins a sample's line with its file's name and a tab, unless that is NULL. */
 void print_file(const char *file);
 
 /* Each explains an outcome and gives it. Macros, so that analysers see which outcome that is. */
-#define failure(...) (complain(NULL, __VA_ARGS__), FAILURE)
+#define failure(...) (complain(nullptr, __VA_ARGS__), FAILURE)
 #define wrong_call(call, ...) (complain(call, __VA_ARGS__), WRONG_CALL)
 
 /* Prints an error and, given a call, where to find its help. */
-void complain(const struct call *call, const char *format, ...) PRINTF_LIKE(2);
+[[gnu::format(printf, 2, 3)]]
+void complain(const struct call *call, const char *format, ...);
 
 /* Reports a failed call to the library. */
 static inline outcome checked(convae_status status)

@@ -22,7 +22,7 @@ static outcome print_class(const struct call *call, size_t sample, int32_t index
         return print_json(json_pack("{so* so so so so*}", "file", name_json(file), "class",
                                     name ? json_string(name) : json_integer(index), "confidence",
                                     number_json(confidence), "gap", number_json(gap), "rejected",
-                                    call->reject > 0 ? json_boolean(rejected) : NULL));
+                                    call->reject > 0 ? json_boolean(rejected) : nullptr));
     print_file(file);
     const char *verdict = rejected ? " (rejected)" : "";
     if (name)
@@ -77,7 +77,7 @@ static outcome write_outputs(struct call *call)
     TRY(find_layer(call, &layer));
     TRY(call_open_data(call, CONVAE_SPLIT_TEST));
     const size_t samples = call->data_info.samples;
-    convae_tensor *outputs = NULL;
+    convae_tensor *outputs = nullptr;
     TRY(checked(convae_tensor_new(call->context, samples, &layer.output, &outputs)));
     convae_status status = convae_dataset_predict(call->data, call->network, call->layer, outputs);
     if (status == CONVAE_OK)

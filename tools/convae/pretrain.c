@@ -19,7 +19,7 @@ static outcome report_stages(const struct call *call, json_t *stages)
             print_line("layers %s to %s: reconstruction loss %.4g before, %.4g after", stage.layer,
                        stage.code_layer, stage.loss_before, stage.loss_after);
         else if (json_array_append_new(stages, stage_json(&stage)) != 0)
-            return print_json(NULL);
+            return print_json(nullptr);
     }
     const double seconds = clock_seconds() - call->started;
     if (call->json)
@@ -31,7 +31,7 @@ static outcome report_stages(const struct call *call, json_t *stages)
 
 static outcome unroll(struct call *call)
 {
-    convae_network *unrolled = NULL;
+    convae_network *unrolled = nullptr;
     TRY(checked(convae_stack_unroll(call->stack, &unrolled)));
     convae_network_free(call->network);
     call->network = unrolled;

@@ -24,7 +24,8 @@ struct line {
     char text[256];
 };
 
-PRINTF_LIKE(2) static void append(struct line *line, const char *format, ...)
+[[gnu::format(printf, 2, 3)]]
+static void append(struct line *line, const char *format, ...)
 {
     const size_t length = strlen(line->text);
     va_list arguments;

@@ -3,7 +3,6 @@
 #define CONVAE_COMMAND_PROGRESS_H
 
 #include <convae/convae.h>
-#include <stdbool.h>
 
 struct progress {
     convae_progress latest;

@@ -61,7 +61,7 @@ static outcome predict(struct call *call)
             call, "readings go to standard output, so there is no use for -o, --layer or --format");
     TRY(call_open_data(call, CONVAE_SPLIT_TEST));
     const convae_grammar grammar = grammar_of(call);
-    convae_readings *readings = NULL;
+    convae_readings *readings = nullptr;
     outcome result = checked(convae_reader_read(call->network, call->data, &grammar, &readings));
     for (size_t i = 0; i < call->data_info.samples && result == SUCCESS && !ferror(stdout); i++)
         result = print_reading(call, readings, i);

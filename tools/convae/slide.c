@@ -26,7 +26,7 @@ static outcome slide(struct call *call)
     TRY(call_check_output(call, false));
     TRY(call_open_net(call));
     const convae_shape window = call->network_info.input;
-    convae_network *slid = NULL;
+    convae_network *slid = nullptr;
     TRY(checked(convae_network_slide(call->network, call->height ? call->height : window.rows,
                                      call->width ? call->width : window.columns, &slid)));
     const outcome result = write_slid(call, slid);

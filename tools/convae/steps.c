@@ -43,7 +43,7 @@ void steps_record(void *user, const convae_step_profile *step)
 void steps_forget(struct steps **steps)
 {
     free(*steps);
-    *steps = NULL;
+    *steps = nullptr;
 }
 
 #define ROW "%-8s %-18s %-16s %5s %10s %8s"

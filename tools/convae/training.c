@@ -11,9 +11,8 @@ static const double LEAST_TRAINING_SHARE = 0.05;
 
 static volatile sig_atomic_t interrupted;
 
-static void note_interruption(int signal_number)
+static void note_interruption([[maybe_unused]] int signal_number)
 {
-    (void)signal_number;
     interrupted = 1;
 }
 
@@ -40,8 +39,8 @@ outcome training_begin(struct call *call, struct training *training, convae_trai
     training->curve = call->curve;
     progress_begin(&training->progress);
     const struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
 
     *options = call->train_options;
     const double minutes_spent = (clock_seconds() - call->started) / 60;

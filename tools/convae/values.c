@@ -16,14 +16,14 @@ static bool made_of(const char *text, const char *characters)
 static bool read_whole(const char *text, uint64_t least, uint64_t most, uint64_t *number)
 {
     errno = 0;
-    *number = strtoull(text, NULL, 10);
+    *number = strtoull(text, nullptr, 10);
     return made_of(text, "0123456789") && !errno && *number >= least && *number <= most;
 }
 
 /* The library works in float32, so nothing larger is of use. */
 static bool read_real(const char *text, double least, double *number)
 {
-    char *end = NULL;
+    char *end = nullptr;
     errno = 0;
     *number = strtod(text, &end);
     return made_of(text, "0123456789.eE+-") && !*end && !errno && *number >= least &&

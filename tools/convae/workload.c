@@ -61,7 +61,7 @@ convae_status workload_run(const struct workload *workload)
     double loss;
     return call->trainer
                ? convae_trainer_step(call->trainer, inputs, workload->labels, outputs, &loss)
-               : convae_network_predict(call->network, inputs, NULL, outputs);
+               : convae_network_predict(call->network, inputs, nullptr, outputs);
 }
 
 void workload_free(struct workload *workload)
