@@ -145,7 +145,7 @@ int main(int argc, char **argv)
     const struct press press = open_press(argv[1], &parts[part]);
     require((mkdir(argv[4], 0777) == 0 || errno == EEXIST) && chdir(argv[4]) == 0, nullptr);
     FILE *labels = fopen("labels.csv", "w");
-    require(labels, nullptr);
+    require(labels != nullptr, nullptr);
     fputs("file,text\n", labels);
     srand48((long)part);
     for (long number = 0; number < count; number++)

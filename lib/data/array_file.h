@@ -16,6 +16,7 @@ enum {
 
 /* The letters are NumPy's. */
 enum number_kind {
+    NUMBER_UNKNOWN = 0,
     NUMBER_BOOLEAN = 'b',
     NUMBER_FLOAT = 'f',
     NUMBER_SIGNED = 'i',

@@ -12,7 +12,7 @@ static const struct number_type types[] = {
 bool idx_recognises(const uint8_t *signature)
 {
     return signature[0] == 0 && signature[1] == 0 && signature[2] < COUNT_OF(types) &&
-           types[signature[2]].bytes > 0;
+           types[signature[2]].kind != NUMBER_UNKNOWN;
 }
 
 convae_status idx_read_header(const uint8_t *signature, struct array_file *file)

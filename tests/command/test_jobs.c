@@ -120,15 +120,19 @@ START_TEST(libsvm_files_hold_the_labels_and_the_values_of_npy_files)
         "predict stack digits --split train --layer p --format libsvm -o /dev/stdout >codes.txt",
         0);
     FILE *array = fopen("codes.npy", "rb"), *text = fopen("codes.txt", "r");
+    ck_assert(array && text);
     ck_assert_int_eq(fseek(array, 128, SEEK_SET), 0);
     static char line[1 << 14];
     for (long sample = 0; sample < 2000; sample++) {
         float wanted[8 * 6 * 6], got[8 * 6 * 6] = {};
         ck_assert_uint_eq(fread(wanted, sizeof wanted, 1, array), 1);
         char *at = fgets(line, sizeof line, text);
+        ck_assert_ptr_nonnull(at);
         bool same = strtol(at, &at, 10) == sample % 10;
         while (*at == ' ') {
             const long index = strtol(at, &at, 10);
+            if (index < 1 || index > (long)COUNT_OF(got))
+                ck_abort_msg("line %ld has the index %ld", sample + 1, index);
             got[index - 1] = strtof(at + 1, &at);
         }
         for (size_t i = 0; i < COUNT_OF(got); i++)

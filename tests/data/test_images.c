@@ -64,6 +64,7 @@ static void write_png(const char *path, struct format format, uint32_t columns)
 {
     write_text(path, "");
     FILE *file = fopen(path, "wb");
+    ck_assert_ptr_nonnull(file);
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
     png_infop info = png_create_info_struct(png);
     png_init_io(png, file);
@@ -179,12 +180,15 @@ static convae_status open_labelled(const char *path, const char *sheet, convae_d
     return convae_dataset_open(sandbox, path, &options, data);
 }
 
+static const char titled_sheet[] =
+    "Scans, May;;\n\n;LABEL;Image;By\n1;=\"007\";C:\\x\\d\\a1.png;me\n2;\u00e9, \"x;./a2;me\n"
+    ";LABEL;Image;By\n3;text;more\\A3.PNG;you\n3;text;a3;you\n";
+
 static const char *const good_sheets[] = {
     "file,text\na1.png,007\na2.PNG,\"\u00e9, \"\"x\"\nmore/a3.png,text\n",
     "a3.png;text\ra1.png;007\rA2.png;\u00e9, \"x",
     "\xEF\xBB\xBF\"a1\"\t\"007\"\r\n\r\n\t\r\n a2 \t\u00e9, \"x\u00a0\r\na3\ttext\t\t\r\n",
-    ("Scans, May;;\n\n;LABEL;Image;By\n1;=\"007\";C:\\x\\d\\a1.png;me\n2;\u00e9, \"x;./a2;me\n"
-     ";LABEL;Image;By\n3;text;more\\A3.PNG;you\n3;text;a3;you\n"),
+    titled_sheet,
     "sep=|\n|Datei|Inhalt\n0|a1.png|007\n1|a2.png|\u00e9, \"x\n2|a3.png|text\n",
     "a1.png 007\na2.png \"\u00e9, \"\"x\"\na3.png text\n",
 };

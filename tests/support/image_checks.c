@@ -49,6 +49,7 @@ void begin_silence(void)
 {
     real_stderr = dup(STDERR_FILENO);
     const int file = creat(".stderr", 0600);
+    ck_assert_int_ge(file, 0);
     ck_assert_int_eq(dup2(file, STDERR_FILENO), STDERR_FILENO);
     close(file);
 }

@@ -19,7 +19,9 @@ static size_t calls_to_refusal; /* 0 if none is coming. */
 static void *allocate([[maybe_unused]] void *user, size_t bytes)
 {
     largest_block = size_max(largest_block, bytes);
-    if (calls_to_refusal > 0 && --calls_to_refusal == 0)
+    const bool refuses = calls_to_refusal == 1;
+    calls_to_refusal -= calls_to_refusal > 0;
+    if (refuses)
         return nullptr;
     void *memory = malloc(bytes);
     live_blocks += memory != nullptr;
