@@ -182,45 +182,69 @@ static size_t next_size(size_t left, size_t most)
     return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
 }
 
-static void multiply_rows(const struct direct_product *product, struct panel panel,
-                          const struct place *rows, size_t row_count)
+/* Rows that just overfill a block of the usual width do better in one narrower block than two. */
+static size_t widest_block(enum picking picking, size_t rows)
+{
+    const bool narrower = picking == PICK_NONE && rows > ROWS_FOR(PICK_NONE, USUAL_VECTORS) &&
+                          rows <= ROWS_FOR(PICK_NONE, USUAL_VECTORS - 1);
+    return MOST_VECTORS_FOR(picking, rows) - narrower;
+}
+
+/* How a product's rows and columns are cut into blocks. It is the same for every repeat. */
+struct blocking {
+    enum picking picking;
+    const int32_t *picks;
+    const struct place *rows;
+    size_t row_count, columns, most_vectors;
+};
+
+INLINE void multiply_rows(struct blocking blocking, const float *bias, struct panel *panel)
 {
     static const float zeros[MOST_VECTORS * LANES];
-    const enum picking picking = product->row_picks     ? PICK_BY_ROW
-                                 : product->depth_picks ? PICK_BY_DEPTH
-                                                        : PICK_NONE;
-    const int32_t *picks = product->row_picks ? product->row_picks : product->depth_picks;
-    const float *bias = panel.bias;
-    for (size_t column = 0; column < product->columns;) {
-        const size_t columns_left = product->columns - column;
-        const size_t vectors =
-            next_size(divide_up(columns_left, LANES), MOST_VECTORS_FOR(picking, row_count));
-        const size_t most_rows = row_count == 1 ? 1 : ROWS_FOR(picking, (unsigned)vectors);
-        panel.last_lanes = columns_left - (vectors - 1) * LANES;
-        panel.bias = bias ? bias + column : zeros;
-        panel.picks = picks ? picks + column : nullptr;
-        for (size_t done = 0, height; done < row_count; done += height) {
-            height = next_size(row_count - done, most_rows);
-            blocks[picking][height][vectors](&panel, rows + done);
+    static const uint8_t heights[2][MOST_VECTORS + 1] = {
+        {0, ROWS_FOR(PICK_NONE, 1), ROWS_FOR(PICK_NONE, 2), ROWS_FOR(PICK_NONE, 3),
+         ROWS_FOR(PICK_NONE, 4), 1, 1, 1, 1},
+        {0, ROWS_FOR(PICK_BY_ROW, 1), ROWS_FOR(PICK_BY_ROW, 2), ROWS_FOR(PICK_BY_ROW, 3)},
+    };
+    for (size_t column = 0; column < blocking.columns;) {
+        const size_t columns_left = blocking.columns - column;
+        const size_t vectors = next_size(divide_up(columns_left, LANES), blocking.most_vectors);
+        const size_t most_rows = heights[blocking.picking != PICK_NONE][vectors];
+        panel->last_lanes = columns_left - (vectors - 1) * LANES;
+        panel->bias = bias ? bias + column : zeros;
+        panel->picks = blocking.picks ? blocking.picks + column : nullptr;
+        for (size_t done = 0, height; done < blocking.row_count; done += height) {
+            height = next_size(blocking.row_count - done, most_rows);
+            blocks[blocking.picking][height][vectors](panel, blocking.rows + done);
         }
         column += vectors * LANES;
-        panel.matrix += vectors * LANES;
-        panel.out += vectors * LANES;
+        panel->matrix += vectors * LANES;
+        panel->out += vectors * LANES;
     }
 }
 
-static void multiply_lines(const struct direct_product *product, struct panel panel)
+static void multiply_lines(const struct direct_product *product, const float *bias,
+                           struct panel *panel)
 {
     struct place rows[TABLE_ROWS];
+    struct blocking blocking = {
+        .picking = product->row_picks     ? PICK_BY_ROW
+                   : product->depth_picks ? PICK_BY_DEPTH
+                                          : PICK_NONE,
+        .picks = product->row_picks ? product->row_picks : product->depth_picks,
+        .rows = rows,
+        .columns = product->columns,
+    };
     struct walker row = walker_at(&product->rows, product->row_range.first);
-    for (size_t left = range_length(product->row_range), count; left > 0; left -= count) {
-        count = next_size(left, TABLE_ROWS);
-        walker_list(&row, &product->rows, count, rows);
+    for (size_t left = range_length(product->row_range); left > 0; left -= blocking.row_count) {
+        blocking.row_count = next_size(left, TABLE_ROWS);
+        blocking.most_vectors = widest_block(blocking.picking, blocking.row_count);
+        walker_list(&row, &product->rows, blocking.row_count, rows);
         for (size_t repeat = 0; repeat <= product->repeats; repeat++) {
-            panel.image = product->image + repeat * product->image_repeat;
-            panel.matrix = product->matrix + repeat * product->matrix_repeat;
-            panel.out = product->out + repeat * product->out_repeat;
-            multiply_rows(product, panel, rows, count);
+            panel->image = product->image + repeat * product->image_repeat;
+            panel->matrix = product->matrix + repeat * product->matrix_repeat;
+            panel->out = product->out + repeat * product->out_repeat;
+            multiply_rows(blocking, bias, panel);
         }
     }
 }
@@ -230,16 +254,15 @@ static void multiply(const struct direct_product *product)
     const struct walk starts = {{1, 0, 0}, product->depth.outer, product->depth.middle};
     struct place lines[TABLE_LINES];
     struct walker line = {};
-    struct panel panel = {.bias = product->bias,
-                          .lines = lines,
-                          .line = product->depth.inner,
-                          .accumulate = product->accumulate};
+    const float *bias = product->bias;
+    struct panel panel = {
+        .lines = lines, .line = product->depth.inner, .accumulate = product->accumulate};
     for (size_t left = walk_length(&starts), count; left > 0; left -= count) {
         count = next_size(left, TABLE_LINES);
         walker_list(&line, &starts, count, lines);
         panel.lines_end = lines + count;
-        multiply_lines(product, panel);
-        panel.bias = nullptr;
+        multiply_lines(product, bias, &panel);
+        bias = nullptr;
         panel.accumulate = true;
     }
 }

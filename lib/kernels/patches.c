@@ -81,10 +81,13 @@ static void copy_out(const struct patches *patches, const float *image)
     }
 }
 
-/* Taps that lie side by side in the image, for pixels that are `step` apart in it. */
+/*
+ * Runs of taps that lie side by side in the image, for pixels that are `step` apart in it. The runs
+ * follow each other in a patch, and are `run_step` apart in the image.
+ */
 struct line {
     const float *rows;
-    size_t stride, pixels, step, length;
+    size_t stride, pixels, step, length, run_step;
 };
 
 static void add_apart(struct line line, float *image)
@@ -103,9 +106,9 @@ static void add_apart(struct line line, float *image)
 
 /*
  * A load waits some twenty cycles for a store that it partly overlaps. So each vector of the image
- * collects from all the runs that touch it, and is stored once.
+ * collects from all the pixels that touch it, and is stored once. The runs share their masks.
  */
-static void add_overlapping(struct line line, float *image)
+INLINE void add_overlapping(size_t runs, struct line line, float *image)
 {
     const size_t span = (line.pixels - 1) * line.step + line.length;
     const size_t end = line.pixels * line.step;
@@ -116,14 +119,40 @@ static void add_overlapping(struct line line, float *image)
         const size_t starts_end = size_min(at + LANES, end);
         const float *from = line.rows + (ptrdiff_t)(at - first_start);
         uvec in_run = (uvec)lane_numbers() + (uint32_t)(at - first_start);
-        vec sum = {};
+        vec sums[MOST_VECTORS] = {};
         for (size_t start = first_start; start < starts_end; start += line.step) {
-            sum += choose(in_run < (uint32_t)line.length, load(from), (vec){});
+            const ivec inside = in_run < (uint32_t)line.length;
+            UNROLL
+            for (size_t run = 0; run < runs; run++)
+                sums[run] += choose(inside, load(from + run * line.length), (vec){});
             in_run -= (uint32_t)line.step;
             from += (ptrdiff_t)(line.stride - line.step);
         }
-        store_first(image + at, load_first(image + at, span - at) + sum, span - at);
+        UNROLL
+        for (size_t run = 0; run < runs; run++) {
+            float *to = image + at + run * line.run_step;
+            store_first(to, load_first(to, span - at) + sums[run], span - at);
+        }
     }
+}
+
+/* Adds the next run of the `left` taps from `tap` on, or several, and moves past them. */
+static size_t add_runs(const struct walk *window, struct walker *tap, size_t left, struct line line,
+                       float *image)
+{
+    size_t runs = 1;
+    line.length = size_min(window->inner.count - tap->inner, left);
+    if (line.pixels > 1 && line.step < line.length + LANES && (line.step | line.length) % LANES) {
+        if (line.length == window->inner.count)
+            runs = size_min(size_min(left / line.length, window->middle.count - tap->middle),
+                            MOST_VECTORS);
+        FOR_VECTORS(runs, add_overlapping, line, image + tap->in_image);
+    } else {
+        add_apart(line, image + tap->in_image);
+    }
+    for (size_t run = 0; run < runs; run++)
+        walker_advance(tap, window, line.length);
+    return runs * line.length;
 }
 
 static void add_back(const struct patches *patches, float *image)
@@ -132,20 +161,15 @@ static void add_back(const struct patches *patches, float *image)
     const size_t pixels = range_length(patches->pixel_range);
     const struct walker first_tap = walker_at(&patches->window, patches->taps.first);
     struct walker pixel = walker_at(&patches->pixels, patches->pixel_range.first);
-    struct line line = {.stride = patches->stride, .step = patches->pixels.inner.image_step};
+    struct line line = {.stride = patches->stride,
+                        .step = patches->pixels.inner.image_step,
+                        .run_step = patches->window.middle.image_step};
     for (size_t first = 0; first < pixels; first += line.pixels) {
         line.pixels = size_min(patches->pixels.inner.count - pixel.inner, pixels - first);
         struct walker tap = first_tap;
-        for (size_t done = 0; done < taps; done += line.length) {
-            line.length = size_min(patches->window.inner.count - tap.inner, taps - done);
+        for (size_t done = 0; done < taps;) {
             line.rows = patches->rows + first * patches->stride + done;
-            float *to = image + pixel.in_image + tap.in_image;
-            if (line.pixels > 1 && line.step < line.length + LANES &&
-                (line.step | line.length) % LANES)
-                add_overlapping(line, to);
-            else
-                add_apart(line, to);
-            walker_advance(&tap, &patches->window, line.length);
+            done += add_runs(&patches->window, &tap, taps - done, line, image + pixel.in_image);
         }
         walker_advance(&pixel, &patches->pixels, line.pixels);
     }
@@ -254,7 +278,7 @@ INLINE void scatter_taps(size_t vectors, const struct patch_product *given, cons
             weights[v] = load(matrix + channel * product.matrix_stride + v * LANES);
         for (size_t window = 0; window < product.windows; window++) {
             const vec value = splat(maps[window * product.maps_stride + channel]);
-            float *patch = patches + patch_at(&product, window, channel);
+            float *patch = (float *)keep_as_base(patches + patch_at(&product, window, channel));
             UNROLL
             for (size_t v = 0; v < vectors; v++)
                 store(patch + v * LANES, load(patch + v * LANES) + value * weights[v]);

@@ -22,10 +22,10 @@ struct operands {
 
 typedef void cell_function(const struct pool_row *row, struct cell cell, struct operands with);
 
-INLINE void for_each_channel(const struct pool_row *row, size_t window, size_t rows,
-                             struct range columns, cell_function *function, struct operands with)
+INLINE struct cell first_cell(const struct pool_row *row, size_t window, size_t rows,
+                              struct range columns)
 {
-    struct cell cell = {
+    return (struct cell){
         .rows = rows,
         .columns = range_length(columns),
         .in_image = columns.first * row->image_step,
@@ -33,6 +33,11 @@ INLINE void for_each_channel(const struct pool_row *row, size_t window, size_t r
         .lanes = LANES,
         .first_pixel = row->first_pixel + (int32_t)columns.first,
     };
+}
+
+INLINE void for_each_channel(const struct pool_row *row, struct cell cell, cell_function *function,
+                             struct operands with)
+{
     for (; cell.channel + LANES <= row->channels; cell.channel += LANES) {
         function(row, cell, with);
         cell.in_image += LANES;
@@ -54,8 +59,17 @@ INLINE bool for_each_whole_cell(const struct pool_row *row, size_t rows, size_t 
 {
     if (!has_whole_cells(row, rows, columns))
         return false;
-    for (size_t window = 0, at = 0; window < row->windows; window++, at += row->across.stride)
-        for_each_channel(row, window, rows, (struct range){at, at + columns}, function, with);
+    /* Where a pixel is less than a vector, its store may spill over pixels that come later. */
+    const bool spills = row->channels < LANES && row->maps_step == row->channels &&
+                        row->image_step == row->channels && !with.add;
+    size_t window = 0;
+    size_t at = 0;
+    for (; spills && (row->windows - window) * row->channels >= LANES;
+         window++, at += row->across.stride)
+        function(row, first_cell(row, window, rows, (struct range){at, at + columns}), with);
+    for (; window < row->windows; window++, at += row->across.stride)
+        for_each_channel(row, first_cell(row, window, rows, (struct range){at, at + columns}),
+                         function, with);
     return true;
 }
 
@@ -66,8 +80,9 @@ INLINE void for_each_cell(const struct pool_row *given, cell_function *function,
     if (for_each_whole_cell(&row, 2, 2, function, with))
         return;
     for (size_t window = 0; window < row.windows; window++)
-        for_each_channel(&row, window, row.rows, axis_reach(row.across, window, row.columns),
-                         function, with);
+        for_each_channel(
+            &row, first_cell(&row, window, row.rows, axis_reach(row.across, window, row.columns)),
+            function, with);
 }
 
 #define FOR_EACH_PIXEL(cell, y, x)                                                                 \
@@ -89,8 +104,7 @@ INLINE void find_maximum(const struct pool_row *row, struct cell cell, struct op
 {
     vec best = maximum(splat(with.scalar), load(with.image + cell.in_image));
     ivec winner = number_of(row, cell, 0, 0);
-    FOR_EACH_PIXEL(cell, y, x)
-    {
+    FOR_EACH_PIXEL (cell, y, x) {
         if (y + x == 0)
             continue;
         const vec value = load(with.image + offset_of(row, cell, y, x));
@@ -111,8 +125,7 @@ INLINE void spread_cell(const struct pool_row *row, struct cell cell, struct ope
 {
     const vec value = load(with.maps + cell.in_maps);
     const ivec winner = (ivec)load(with.winners + cell.in_maps);
-    FOR_EACH_PIXEL(cell, y, x)
-    {
+    FOR_EACH_PIXEL (cell, y, x) {
         put(with.out + offset_of(row, cell, y, x),
             choose(winner == number_of(row, cell, y, x), value, (vec){}), cell.lanes, with.add);
     }
@@ -122,8 +135,7 @@ INLINE void collect_cell(const struct pool_row *row, struct cell cell, struct op
 {
     const ivec winner = (ivec)load(with.winners + cell.in_maps);
     vec value = {};
-    FOR_EACH_PIXEL(cell, y, x)
-    {
+    FOR_EACH_PIXEL (cell, y, x) {
         value = choose(winner == number_of(row, cell, y, x),
                        load(with.image + offset_of(row, cell, y, x)), value);
     }
@@ -157,8 +169,7 @@ INLINE void sum_cell(const struct pool_row *row, struct cell cell, struct operan
 INLINE void share_cell(const struct pool_row *row, struct cell cell, struct operands with)
 {
     const vec value = load(with.maps + cell.in_maps) * scale_of(cell, with);
-    FOR_EACH_PIXEL(cell, y, x)
-    {
+    FOR_EACH_PIXEL (cell, y, x) {
         put(with.out + offset_of(row, cell, y, x), value, cell.lanes, with.add);
     }
 }

@@ -34,6 +34,12 @@ typedef float vec __attribute__((vector_size(LANES * sizeof(float))));
 typedef int32_t ivec __attribute__((vector_size(LANES * sizeof(float))));
 typedef uint32_t uvec __attribute__((vector_size(LANES * sizeof(float))));
 typedef float unaligned_vec __attribute__((vector_size(sizeof(vec)), aligned(4), may_alias));
+typedef float quad __attribute__((vector_size(4 * sizeof(float))));
+
+union quads {
+    vec whole;
+    quad quads[LANES / 4];
+};
 
 INLINE vec splat(float value)
 {
@@ -90,16 +96,24 @@ INLINE void store_first(void *to, vec value, size_t count)
     _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), value);
 #else
     /* Pieces of fixed sizes, because AVX2's masked store takes dozens of cycles on AMD. */
-    char *target = to;
-    const char *source = (const char *)&value;
+    float *target = to;
+    union quads parts = {value};
+    quad rest = parts.quads[0];
     UNROLL
-    for (size_t piece = LANES / 2; piece > 0; piece /= 2) {
-        if (count & piece) {
-            memcpy(target, source, piece * sizeof(float));
-            target += piece * sizeof(float);
-            source += piece * sizeof(float);
+    for (size_t next = 1; next < LANES / 4; next++) {
+        if (count >= 4 * next) {
+            memcpy(target, &rest, sizeof rest);
+            rest = parts.quads[next];
+            target += 4;
         }
     }
+    if (count & 2) {
+        memcpy(target, &rest, 2 * sizeof(float));
+        rest = __builtin_shufflevector(rest, rest, 2, 3, 2, 3);
+        target += 2;
+    }
+    if (count & 1)
+        memcpy(target, &rest, sizeof(float));
 #endif
 }
 
@@ -208,11 +222,7 @@ INLINE vec square_root(vec value)
 
 INLINE float sum_lanes(vec value)
 {
-    typedef float quad __attribute__((vector_size(4 * sizeof(float))));
-    union {
-        vec whole;
-        quad quads[LANES / 4];
-    } parts = {value};
+    union quads parts = {value};
     UNROLL
     for (int width = LANES / 8; width > 0; width /= 2) {
         UNROLL

@@ -127,7 +127,7 @@ INLINE void vector_to_terms(int points, int terms, const float *from, size_t str
         singles[single] = load_first(from, lanes);
     UNROLL
     for (int term = 0; term < terms; term++) {
-        vec sum = bases ? load_first(bases[term] + at, lanes) : EMPTY_SUM;
+        vec sum = bases && bases[term] ? load_first(bases[term] + at, lanes) : EMPTY_SUM;
         UNROLL
         for (int single = 0; single < 2 - points % 2; single++)
             sum =
@@ -140,7 +140,18 @@ INLINE void vector_to_terms(int points, int terms, const float *from, size_t str
     }
 }
 
-/* Both work on copies of their arguments, which the stores cannot alias. */
+/* Loops over a transform's repeats, with the offsets of each among the terms and the points. */
+#define FOR_EACH_REPEAT(lines, in_terms, in_points)                                                \
+    for (size_t row = 0; row < (lines).rows.count; row++)                                          \
+        for (size_t tile = 0, in_terms = row * (lines).rows.term_step,                             \
+                    in_points = row * (lines).rows.point_step;                                     \
+             tile < (lines).tiles.count; tile++, (in_terms) += (lines).tiles.term_step,            \
+                    (in_points) += (lines).tiles.point_step)
+
+/*
+ * Both work on copies of their arguments, which the stores cannot alias. Whole vectors and the
+ * lines' ends have loops of their own, or the coefficients would be moved between them each time.
+ */
 INLINE void lines_to_points(int points, int terms, struct transform lines,
                             const float *const *given, float *to)
 {
@@ -148,14 +159,19 @@ INLINE void lines_to_points(int points, int terms, struct transform lines,
     UNROLL
     for (int term = 0; term < terms; term++)
         from[term] = given[term];
-    for (size_t repeat = 0; repeat < lines.repeats; repeat++, to += lines.point_step) {
-        const size_t start = repeat * lines.term_step;
-        size_t at = 0;
-        for (; at + LANES <= lines.length; at += LANES)
-            vector_to_points(points, terms, from, start + at, to + at, lines.point_stride, LANES);
-        if (at < lines.length)
-            vector_to_points(points, terms, from, start + at, to + at, lines.point_stride,
-                             lines.length % LANES);
+    const size_t left = lines.length % LANES;
+    const size_t whole = lines.length - left;
+    if (whole > 0) {
+        FOR_EACH_REPEAT (lines, in_terms, in_points) {
+            for (size_t at = 0; at < whole; at += LANES)
+                vector_to_points(points, terms, from, in_terms + at, to + in_points + at,
+                                 lines.point_stride, LANES);
+        }
+    }
+    if (left > 0) {
+        FOR_EACH_REPEAT (lines, in_terms, in_points)
+            vector_to_points(points, terms, from, in_terms + whole, to + in_points + whole,
+                             lines.point_stride, left);
     }
 }
 
@@ -166,18 +182,25 @@ INLINE void lines_to_terms(int points, int terms, struct transform lines, const 
     UNROLL
     for (int term = 0; term < terms; term++)
         to[term] = given[term];
-    for (size_t repeat = 0; repeat < lines.repeats; repeat++, from += lines.point_step) {
-        const size_t start = repeat * lines.term_step;
-        size_t at = 0;
-        for (; bases && at + LANES <= lines.length; at += LANES)
-            vector_to_terms(points, terms, from + at, lines.point_stride, bases, to, start + at,
-                            LANES);
-        for (; at + LANES <= lines.length; at += LANES)
-            vector_to_terms(points, terms, from + at, lines.point_stride, nullptr, to, start + at,
-                            LANES);
-        if (at < lines.length)
-            vector_to_terms(points, terms, from + at, lines.point_stride, bases, to, start + at,
-                            lines.length % LANES);
+    const size_t left = lines.length % LANES;
+    const size_t whole = lines.length - left;
+    if (whole > 0 && bases) {
+        FOR_EACH_REPEAT (lines, in_terms, in_points) {
+            for (size_t at = 0; at < whole; at += LANES)
+                vector_to_terms(points, terms, from + in_points + at, lines.point_stride, bases, to,
+                                in_terms + at, LANES);
+        }
+    } else if (whole > 0) {
+        FOR_EACH_REPEAT (lines, in_terms, in_points) {
+            for (size_t at = 0; at < whole; at += LANES)
+                vector_to_terms(points, terms, from + in_points + at, lines.point_stride, nullptr,
+                                to, in_terms + at, LANES);
+        }
+    }
+    if (left > 0) {
+        FOR_EACH_REPEAT (lines, in_terms, in_points)
+            vector_to_terms(points, terms, from + in_points + whole, lines.point_stride, bases, to,
+                            in_terms + whole, left);
     }
 }
 

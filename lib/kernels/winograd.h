@@ -9,6 +9,11 @@ enum {
     WINOGRAD_MOST_TERMS = 7,
 };
 
+/* Each repeat of a transform moves all of its lines on by these steps. */
+struct repeats {
+    size_t count, term_step, point_step;
+};
+
 /*
  * A transform relates `terms` lines of floats to `points` lines, lane by lane.
  *
@@ -20,15 +25,17 @@ enum {
  */
 struct transform {
     size_t points, terms;
-    size_t length;                         /* The floats in each line. */
-    size_t point_stride;                   /* From one point's line to the next. */
-    size_t repeats, term_step, point_step; /* Each repeat moves all of the lines on by these. */
+    size_t length;       /* The floats in each line. */
+    size_t point_stride; /* From one point's line to the next. */
+    /* Two nested loops, since setting up the coefficients takes as long as several short lines. */
+    struct repeats rows, tiles;
 };
 
 struct winograd_kernels {
     void (*to_points)(const struct transform *transform, const float *const *terms, float *points);
 
-    /* Each term is added to its line of `bases`, which may be that term, unless `bases` is NULL. */
+    /* Each term is added to its line of `bases`, which may be that term. Any may be NULL, or all.
+     */
     void (*to_terms)(const struct transform *transform, const float *points,
                      const float *const *bases, float *const *terms);
 };

@@ -104,7 +104,7 @@ static struct lines lines_in(const struct pass *pass, float *scratch)
 /* The transform across a segment, and where its first point lies for one row of pixels of a cell.
  */
 static float *across_transform(const struct pass *pass, const struct segment *segment, size_t phase,
-                               struct transform *transform)
+                               const struct lines *lines, struct transform *transform)
 {
     const struct block *block = pass->block;
     const struct tile_grid *grid = block->grid;
@@ -119,9 +119,9 @@ static float *across_transform(const struct pass *pass, const struct segment *se
         .terms = side->across.terms,
         .length = run,
         .point_stride = pass->matrices->matrix_floats,
-        .repeats = range_length(segment->tiles),
-        .term_step = side->across.step * run,
-        .point_step = side->stride,
+        .rows = {side->down.points, lines->stride,
+                 side->across.points * pass->matrices->matrix_floats},
+        .tiles = {range_length(segment->tiles), side->across.step * run, side->stride},
     };
     return pass->matrices->values + tile * side->stride + phase * run;
 }
@@ -158,9 +158,9 @@ static void segment_to_points(const struct pass *pass, const struct segment *seg
     const struct range real = real_pixels(side->across, cells);
     const size_t before = (real.first - cells.first * side->across.cell) * side->channels;
     const size_t after = (cells.end * side->across.cell - real.end) * side->channels;
-    const struct transform down = {side->down.points, side->down.terms,
-                                   range_length(real) * side->channels, lines->stride,
-                                   .repeats = 1};
+    const struct transform down = {
+        side->down.points, side->down.terms, range_length(real) * side->channels,
+        lines->stride,     .rows.count = 1,  .tiles.count = 1};
     const float *terms[WINOGRAD_MOST_POINTS];
     for (size_t term = 0; term < down.terms; term++) {
         const size_t row = (segment->tile_row * side->down.step + term) * side->down.cell + phase;
@@ -170,15 +170,15 @@ static void segment_to_points(const struct pass *pass, const struct segment *seg
     kernels->to_points(&down, terms, lines->strip + before);
 
     struct transform across;
-    float *points = across_transform(pass, segment, phase, &across);
-    for (size_t point = 0; point < down.points; point++) {
+    float *points = across_transform(pass, segment, phase, lines, &across);
+    for (size_t point = 0; before + after > 0 && point < down.points; point++) {
         float *line = lines->strip + point * lines->stride;
         memset(line, 0, before * sizeof *line);
         memset(line + before + down.length, 0, after * sizeof *line);
-        for (size_t term = 0; term < across.terms; term++)
-            terms[term] = line + term * across.length;
-        kernels->to_points(&across, terms, points + point * across.points * across.point_stride);
     }
+    for (size_t term = 0; term < across.terms; term++)
+        terms[term] = lines->strip + term * across.length;
+    kernels->to_points(&across, terms, points);
 }
 
 /* Fills the strip from a segment's points. Where tiles overlap, each adds to the one before. */
@@ -189,18 +189,16 @@ static void points_to_strip(const struct pass *pass, const struct segment *segme
     const struct tiled_side *side = pass->matrices->side;
     const size_t overlap = side->across.terms - side->across.step;
     struct transform across;
-    const float *points = across_transform(pass, segment, phase, &across);
-    for (size_t point = 0; point < side->down.points; point++) {
-        float *terms[WINOGRAD_MOST_POINTS];
-        const float *bases[WINOGRAD_MOST_POINTS];
-        for (size_t term = 0; term < across.terms; term++) {
-            terms[term] = lines->strip + point * lines->stride + term * across.length;
-            bases[term] = term < overlap ? terms[term] : lines->zeros;
-        }
-        memset(lines->strip + point * lines->stride, 0, overlap * across.length * sizeof(float));
-        kernels->to_terms(&across, points + point * across.points * across.point_stride,
-                          overlap > 0 ? bases : nullptr, terms);
+    const float *points = across_transform(pass, segment, phase, lines, &across);
+    float *terms[WINOGRAD_MOST_POINTS];
+    const float *bases[WINOGRAD_MOST_POINTS];
+    for (size_t term = 0; term < across.terms; term++) {
+        terms[term] = lines->strip + term * across.length;
+        bases[term] = term < overlap ? terms[term] : nullptr;
     }
+    for (size_t point = 0; overlap > 0 && point < side->down.points; point++)
+        memset(lines->strip + point * lines->stride, 0, overlap * across.length * sizeof(float));
+    kernels->to_terms(&across, points, overlap > 0 ? bases : nullptr, terms);
 }
 
 /* The cells that a task writes, of those that a segment's tiles reach. */
@@ -214,9 +212,9 @@ static void segment_from_points(const struct pass *pass, const struct segment *s
     const struct conv_job *job = pass->block->job;
     const struct tiled_side *side = pass->matrices->side;
     const struct range real = real_pixels(side->across, own.columns);
-    const struct transform down = {side->down.points, side->down.terms,
-                                   range_length(real) * side->channels, lines->stride,
-                                   .repeats = 1};
+    const struct transform down = {
+        side->down.points, side->down.terms, range_length(real) * side->channels,
+        lines->stride,     .rows.count = 1,  .tiles.count = 1};
     const size_t first_cell = segment->tile_row * side->down.step;
     const size_t overlap = segment->tile_row > 0 ? down.terms - side->down.step : 0;
     const bool pools = job->plan->problem.maps == MAPS_POOLED;
@@ -231,7 +229,7 @@ static void segment_from_points(const struct pass *pass, const struct segment *s
         else
             terms[term] =
                 pools ? lines->unpooled + (cell - own.rows.first) * down.length : pass->to + offset;
-        bases[term] = term < overlap ? terms[term] : job->bias ? lines->bias : lines->zeros;
+        bases[term] = term < overlap ? terms[term] : job->bias ? lines->bias : nullptr;
     }
     points_to_strip(pass, segment, phase, lines);
     const size_t skipped =

@@ -59,8 +59,12 @@ static size_t plain_offset(const struct conversion *job, size_t cell, size_t pha
 /* Down each of the kernel's columns, between its cells and the half-way result. */
 static struct transform down_transform(const struct tiling *tiling, size_t length)
 {
-    return (struct transform){tiling->image.down.points, tiling->kernel_rows, length,
-                              .point_stride = tiling->kernel_columns * STRETCH, .repeats = 1};
+    return (struct transform){tiling->image.down.points,
+                              tiling->kernel_rows,
+                              length,
+                              .point_stride = tiling->kernel_columns * STRETCH,
+                              .rows.count = 1,
+                              .tiles.count = 1};
 }
 
 /* Along all rows of the half-way result, between it and the matrices. */
@@ -72,9 +76,9 @@ static struct transform across_transform(const struct conversion *job, size_t le
         .terms = tiling->kernel_columns,
         .length = length,
         .point_stride = job->matrix_floats,
-        .repeats = tiling->image.down.points,
-        .term_step = tiling->kernel_columns * STRETCH,
-        .point_step = tiling->image.across.points * job->matrix_floats,
+        .rows.count = 1,
+        .tiles = {tiling->image.down.points, tiling->kernel_columns * STRETCH,
+                  tiling->image.across.points * job->matrix_floats},
     };
 }
 

@@ -50,19 +50,13 @@ static bool is_trained(const convae_network *network, const struct array *array)
 void optimizer_find_spans(struct optimizer *optimizer)
 {
     const convae_network *network = optimizer->network;
-    struct span *last = nullptr;
     optimizer->span_count = optimizer->floats = 0;
     for (size_t i = 0; i < network->array_count; i++) {
         const struct array *array = &network->arrays[i];
         if (!is_trained(network, array))
             continue;
-        const bool decays = array->decays && optimizer->weight_decay > 0;
-        if (!last || last->decays != decays || last->first + last->floats != array->offset ||
-            optimizer->ages[last->array] != optimizer->ages[i]) {
-            last = &optimizer->spans[optimizer->span_count++];
-            *last = (struct span){.first = array->offset, .decays = decays, .array = i};
-        }
-        last->floats += array->floats;
+        optimizer->spans[optimizer->span_count++] = (struct span){
+            .first = array->offset, .floats = array->floats, .decays = array->decays, .array = i};
         optimizer->floats += array->floats;
     }
 }
@@ -72,6 +66,7 @@ struct update {
     update_kernel *kernel;
     struct update_arrays arrays;
     struct update_rule rule;
+    size_t parts;
 };
 
 static struct update_rule rule_for(const struct update *update, const struct span *span)
@@ -87,20 +82,17 @@ static struct update_rule rule_for(const struct update *update, const struct spa
     return rule;
 }
 
-/* `lines` counts cache lines through the spans, laid end to end. */
-// NOLINTNEXTLINE(readability-non-const-parameter): the signature is team_task's.
-static void update_lines(const void *state, struct range lines, [[maybe_unused]] float *scratch)
+/* A thread takes the same part of every array: the one whose gradient it has just written. */
+static void update_part(void *state, size_t part, [[maybe_unused]] size_t worker)
 {
     const struct update *update = state;
-    size_t passed = 0;
     for (size_t i = 0; i < update->optimizer->span_count; i++) {
         const struct span *span = &update->optimizer->spans[i];
-        const size_t first = size_max(lines.first * LINE_FLOATS, passed);
-        const size_t end = size_min(lines.end * LINE_FLOATS, passed + span->floats);
-        if (first < end)
-            update->kernel(update->arrays, rule_for(update, span), span->first + first - passed,
-                           span->first + end - passed);
-        passed += span->floats;
+        const struct range lines = range_part(span->floats / LINE_FLOATS, update->parts, part);
+        if (range_length(lines) > 0)
+            update->kernel(update->arrays, rule_for(update, span),
+                           span->first + lines.first * LINE_FLOATS,
+                           span->first + lines.end * LINE_FLOATS);
     }
 }
 
@@ -108,24 +100,24 @@ void optimizer_update(struct optimizer *optimizer, const struct computation *com
                       const float *gradients, double rate)
 {
     convae_network *network = optimizer->network;
-    const struct team team = {.kernels = kernels_for(network->context), .pool = computation->pool};
+    const struct update_kernels *kernels = kernels_for(network->context)->update;
     const bool adam = optimizer->kind == CONVAE_OPTIMIZER_ADAMW;
     for (size_t i = 0; i < network->array_count; i++)
         optimizer->ages[i] += is_trained(network, &network->arrays[i]);
-    const struct update update = {
+    const double cycles = (adam ? 1 : 0.3) * (double)optimizer->floats;
+    const size_t threads = computation->pool ? network->context->options.threads : 1;
+    struct update update = {
         .optimizer = optimizer,
-        .kernel = adam ? team.kernels->update->adamw : team.kernels->update->sgd,
+        .kernel = adam ? kernels->adamw : kernels->sgd,
         .arrays = {network->values, gradients, optimizer->means, optimizer->squares,
                    optimizer->scales},
         .rule = {.rate = (float)rate,
                  .decay = (float)optimizer->weight_decay,
                  .momentum = (float)optimizer->momentum,
                  .memory = (float)ADAM_MEMORY},
+        .parts = team_task_count(threads, cycles),
     };
-    const size_t lines = optimizer->floats / LINE_FLOATS;
-    const double cycles_per_line = adam ? 16 : 5;
-    if (lines > 0)
-        team_run(&team, lines, (double)lines * cycles_per_line, update_lines, &update);
+    pool_run(computation->pool, update.parts, update_part, &update);
     network->revision++;
     /* The weights now suit the preprocessing that they were trained under, chosen or not. */
     network->preprocessing_is_set = true;

@@ -7,11 +7,11 @@
 
 #include <convae/trainer.h>
 
-/* Neighbouring arrays that are trained alike, as floats of the flat array. */
+/* An array that is being trained, as floats of the flat array. */
 struct span {
     size_t first, floats;
     bool decays;
-    size_t array; /* The first of them. */
+    size_t array;
 };
 
 struct optimizer {
