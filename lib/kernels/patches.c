@@ -6,6 +6,7 @@
 enum {
     MOST_VECTORS = 8,
     PIXEL_GROUP = 32,
+    CHANNELS_AHEAD = 8,
 };
 
 /* Calls an inline `kernel` with a constant count of vectors, so that they live in registers. */
@@ -273,6 +274,11 @@ INLINE void scatter_taps(size_t vectors, const struct patch_product *given, cons
     const struct patch_product product = *given; /* The stores cannot alias a copy. */
     for (size_t channel = 0; channel < product.channels; channel++) {
         vec weights[MOST_VECTORS];
+        /* Rows are too far apart for the hardware to fetch ahead, and often another core's. */
+        const size_t ahead = size_min(channel + CHANNELS_AHEAD, product.channels - 1);
+        UNROLL
+        for (size_t at = 0; at < vectors * LANES; at += LINE_FLOATS)
+            __builtin_prefetch(matrix + ahead * product.matrix_stride + at);
         UNROLL
         for (size_t v = 0; v < vectors; v++)
             weights[v] = load(matrix + channel * product.matrix_stride + v * LANES);

@@ -264,8 +264,20 @@ INLINE void pool_plane_row(const struct planes *planes, const float *from, vec b
             best = place == 0 ? maximum(best, value) : maximum(value, best);
         }
         store(maxima + window, best);
-        if (winners)
-            store(winners + window, (vec)winner);
+        store(winners + window, (vec)winner);
+    }
+}
+
+/* With no winner to name, the two rows meet before the lanes are sorted. */
+INLINE void pool_plane_maxima(const struct planes *planes, const float *from, vec bias,
+                              float *maxima)
+{
+    const float *below = from + planes->row_stride;
+    for (size_t window = 0, at = 0; window < planes->windows; window += LANES, at += 2 * LANES) {
+        const vec low = maximum(load(below + at), load(from + at));
+        const vec high = maximum(load(below + at + LANES), load(from + at + LANES));
+        const vec best = maximum(odd_lanes(low, high), even_lanes(low, high));
+        store(maxima + window, maximum(splat(planes->floor), best + bias));
     }
 }
 
@@ -283,7 +295,7 @@ static void pool_planes(const struct planes *given, const float *from, float *ma
                                planes.first_pixel + 2 * (int32_t)row * planes.row_pixels,
                                maxima + at, winners + at);
             else
-                pool_plane_row(&planes, rows, bias, 0, maxima + at, nullptr);
+                pool_plane_maxima(&planes, rows, bias, maxima + at);
         }
     }
 }

@@ -19,6 +19,9 @@ enum {
     BARRIER_CYCLES = 3000,
 };
 
+/* Per float of a block that threads trade in both directions. They may have no cache in common. */
+constexpr double TRADING_CYCLES = 0.5;
+
 /* The products of one block, which stream through the weights and their gradient once each. */
 static double product_cycles(const struct conv_plan *plan, const struct tiling *tiling,
                              size_t tiles, double tile_float_cycles)
@@ -53,7 +56,7 @@ static double job_cycles(const struct conv_plan *plan, const struct tile_grid *g
     const bool shared = problem->spreads && plan->tiles.streams == 1;
     const double per_float =
         shared
-            ? machine_shared_cycles(machine, floats)
+            ? fmax(TRADING_CYCLES, machine_shared_cycles(machine, floats))
             : machine_stream_cycles(machine, floats + size_min(weights, machine->cache_floats / 2));
     const bool scatters = problem->passes & CONV_SCATTER;
     const double per_tile =
