@@ -19,8 +19,10 @@ kernel_sources = files(
 # Each build's name, floats in a vector, and flags.
 kernel_builds = [['baseline', 4, []]]
 if host_machine.cpu_family() == 'x86_64'
+  # Tuned for no CPU, Clang spills sums in the loops that need all sixteen registers.
+  tuning = cc.get_id() == 'clang' ? ['-mtune=haswell'] : []
   kernel_builds += [
-    ['avx2', 8, ['-mavx2', '-mfma']],
+    ['avx2', 8, ['-mavx2', '-mfma'] + tuning],
     ['avx512', 16, ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mavx512bw', '-mfma']],
   ]
 endif
