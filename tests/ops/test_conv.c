@@ -34,6 +34,7 @@ struct trial {
     struct operands given, wanted;
     float *bias;
     int32_t *winners;
+    bool predicts; /* So nothing asks for the winners. */
 };
 
 static size_t draw_from(struct random *random, const size_t *choices, size_t count)
@@ -245,7 +246,8 @@ static void run_job(const struct trial *trial, const struct conv_plan *plan,
         .bias = trial->bias,
         .image_out = passes & CONV_SCATTER ? got.image : nullptr,
         .maps_out = passes & CONV_GATHER ? got.maps : nullptr,
-        .winners_out = trial->problem.maps == MAPS_POOLED ? trial->winners : nullptr,
+        .winners_out =
+            trial->problem.maps == MAPS_POOLED && !trial->predicts ? trial->winners : nullptr,
         .gradient = passes & CONV_CORRELATE ? copies : nullptr,
     });
     for (size_t i = floats; i < plan->copies * floats; i++)
@@ -318,6 +320,7 @@ START_TEST(algorithms_agree_with_plain_loops_at_any_thread_count)
         const struct operands got = run(&trial, algorithm, contexts[0]);
         if (trial.problem.maps == MAPS_POOLED)
             assert_winners_hold_maxima(&trial);
+        trial.predicts = round % 4 >= 2;
         assert_agree(&trial, run(&trial, algorithm, contexts[1 + round % (MOST_THREADS - 1)]), got,
                      0);
         if (conv_choose(&trial.machine, &trial.problem, &conv_im2col).algorithm)
