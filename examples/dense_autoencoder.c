@@ -34,13 +34,13 @@ static convae_dataset *damaged_images(convae_context *context, const char *path)
     convae_tensor *batch;
     check(convae_dataset_open(context, path, &options, &test));
     check(convae_tensor_wrap(context, TEST_SAMPLES, &shape, whole, &batch));
-    check(convae_dataset_read(test, 0, batch, nullptr));
+    check(convae_dataset_read(test, 0, batch, NULL));
     for (size_t i = 0; i < sizeof whole / sizeof *whole; i++)
         damaged[i] = rand() > RAND_MAX / 2 ? whole[i] : 0; /* NOLINT: any chance will do. */
 
     const uint32_t type = CONVAE_TYPE_FLOAT32;
-    check(convae_dataset_wrap(context, TEST_SAMPLES, &shape, type, damaged, nullptr, &inputs));
-    check(convae_dataset_wrap(context, TEST_SAMPLES, &shape, type, whole, nullptr, &targets));
+    check(convae_dataset_wrap(context, TEST_SAMPLES, &shape, type, damaged, NULL, &inputs));
+    check(convae_dataset_wrap(context, TEST_SAMPLES, &shape, type, whole, NULL, &targets));
     check(convae_dataset_with_targets(inputs, targets, &paired));
     convae_dataset_free(targets);
     convae_dataset_free(inputs);
@@ -69,8 +69,8 @@ int main(int argc, char **argv)
     }
     convae_context *context;
     convae_dataset *images;
-    check(convae_context_new(nullptr, &context));
-    check(convae_dataset_open(context, argv[1], nullptr, &images));
+    check(convae_context_new(NULL, &context));
+    check(convae_dataset_open(context, argv[1], NULL, &images));
     convae_dataset *damaged = damaged_images(context, argv[1]);
 
     /* Noise acts in training only, and the target stays the clean image. */

@@ -30,7 +30,7 @@ static convae_network *build_network(convae_context *context)
     const convae_layer_options pool = {.size = sizeof pool, .window = {4, 4}};
     convae_layer *layers[LAYERS];
     check(convae_layer_new(context, "conv", &conv, &layers[0]));
-    check(convae_layer_new(context, "relu", nullptr, &layers[1]));
+    check(convae_layer_new(context, "relu", NULL, &layers[1]));
     check(convae_layer_new(context, "maxpool", &pool, &layers[2]));
     check(convae_layer_parse(context, "dense 10", &layers[3])); /* Text works as well. */
     check(convae_layer_parse(context, "softmax", &layers[4]));
@@ -59,7 +59,7 @@ static void train(convae_context *context, convae_network *network, const convae
         for (size_t first = 0; first + BATCH <= info.samples; first += BATCH) {
             int32_t labels[BATCH];
             check(convae_dataset_read(data, first, batch, labels));
-            check(convae_trainer_compute_gradients(trainer, batch, labels, nullptr, &loss));
+            check(convae_trainer_compute_gradients(trainer, batch, labels, NULL, &loss));
             /* convae_trainer_get_gradient and _set_gradient could step in here. */
             check(convae_trainer_update(trainer));
         }
@@ -79,8 +79,8 @@ int main(int argc, char **argv)
                                                .split = CONVAE_SPLIT_TEST};
     convae_context *context;
     convae_dataset *data, *test;
-    check(convae_context_new(nullptr, &context));
-    check(convae_dataset_open(context, argv[1], nullptr, &data));
+    check(convae_context_new(NULL, &context));
+    check(convae_dataset_open(context, argv[1], NULL, &data));
     check(convae_dataset_open(context, argv[1], &test_split, &test));
 
     convae_network *network = build_network(context);

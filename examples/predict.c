@@ -25,7 +25,7 @@ int main(int argc, char **argv)
     convae_context *context;
     convae_network *model;
     convae_network_info info = {.size = sizeof info};
-    check(convae_context_new(nullptr, &context));
+    check(convae_context_new(NULL, &context));
     check(convae_network_load(context, argv[1], &model));
     check(convae_network_get_info(model, &info));
 

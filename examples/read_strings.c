@@ -25,14 +25,14 @@ int main(int argc, char **argv)
     convae_context *context;
     convae_dataset *known, *unknown;
     const convae_dataset_options labelled = {.size = sizeof labelled, .labels = argv[2]};
-    check(convae_context_new(nullptr, &context));
+    check(convae_context_new(NULL, &context));
     check(convae_dataset_open(context, argv[1], &labelled, &known));
-    check(convae_dataset_open(context, argv[4], nullptr, &unknown));
+    check(convae_dataset_open(context, argv[4], NULL, &unknown));
 
     /* convae_network_save and convae_network_load keep a reader, with all that it needs. */
     convae_network *reader;
-    const convae_train_options how = {.size = sizeof how, .steps = strtoul(argv[3], nullptr, 10)};
-    check(convae_reader_train(known, nullptr, &how, &reader));
+    const convae_train_options how = {.size = sizeof how, .steps = strtoul(argv[3], NULL, 10)};
+    check(convae_reader_train(known, NULL, &how, &reader));
 
     convae_readings *readings;
     const convae_grammar not_empty = {.size = sizeof not_empty, .shortest = 1};

@@ -27,19 +27,19 @@ int main(int argc, char **argv)
     convae_context *context;
     convae_network *lenet;
     convae_dataset *images;
-    check(convae_context_new(nullptr, &context));
+    check(convae_context_new(NULL, &context));
     check(convae_network_open(context, "lenet5", seed, &lenet));
-    check(convae_dataset_open(context, argv[1], nullptr, &images));
+    check(convae_dataset_open(context, argv[1], NULL, &images));
 
     convae_stack *stack;
-    check(convae_stack_new(lenet, nullptr, &stack));
-    check(convae_stack_train(stack, images, nullptr));
+    check(convae_stack_new(lenet, NULL, &stack));
+    check(convae_stack_train(stack, images, NULL));
     check(convae_stack_initialise(stack, lenet));
 
     convae_dataset *labelled;
     convae_trainer *trainer;
     check(convae_dataset_pick_labelled(images, 1000, seed, &labelled));
-    check(convae_trainer_new(lenet, nullptr, &trainer));
+    check(convae_trainer_new(lenet, NULL, &trainer));
     check(convae_trainer_fit(trainer, labelled));
     check(convae_network_save(lenet, argv[2]));
 

@@ -32,7 +32,7 @@ static void export_both(convae_context *context, const convae_stack *stack,
     convae_tensor_free(codes);
 
     check(convae_tensor_new(context, info.samples, &info.shape, &pixels));
-    check(convae_dataset_read(data, 0, pixels, nullptr));
+    check(convae_dataset_read(data, 0, pixels, NULL));
     check(convae_tensor_save_libsvm(pixels, data, pixels_path));
     convae_tensor_free(pixels);
 }
@@ -48,16 +48,16 @@ int main(int argc, char **argv)
                                                .split = CONVAE_SPLIT_TEST};
     convae_context *context;
     convae_dataset *images, *labelled, *test;
-    check(convae_context_new(nullptr, &context));
-    check(convae_dataset_open(context, argv[1], nullptr, &images));
-    check(convae_dataset_pick_labelled(images, strtoul(argv[2], nullptr, 10), seed, &labelled));
+    check(convae_context_new(NULL, &context));
+    check(convae_dataset_open(context, argv[1], NULL, &images));
+    check(convae_dataset_pick_labelled(images, strtoul(argv[2], NULL, 10), seed, &labelled));
     check(convae_dataset_open(context, argv[1], &test_split, &test));
 
     convae_network *encoder;
     convae_stack *stack;
     check(convae_network_parse(context, ENCODER, seed, &encoder));
-    check(convae_stack_new(encoder, nullptr, &stack));
-    check(convae_stack_train(stack, images, nullptr));
+    check(convae_stack_new(encoder, NULL, &stack));
+    check(convae_stack_train(stack, images, NULL));
     export_both(context, stack, labelled, "codes-train.txt", "pixels-train.txt");
     export_both(context, stack, test, "codes-test.txt", "pixels-test.txt");
 

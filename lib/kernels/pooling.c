@@ -268,14 +268,22 @@ INLINE void pool_plane_row(const struct planes *planes, const float *from, vec b
     }
 }
 
+/* The greater of two rows. As in find_maximum, only a NaN in a window's first place stays. */
+INLINE vec higher_row(const float *above, const float *below)
+{
+    const vec upper = load(above);
+    const vec numbers = maximum(upper, splat(-__builtin_inff()));
+    return maximum(load(below), choose(lane_numbers() % 2 == 0, upper, numbers));
+}
+
 /* With no winner to name, the two rows meet before the lanes are sorted. */
 INLINE void pool_plane_maxima(const struct planes *planes, const float *from, vec bias,
                               float *maxima)
 {
     const float *below = from + planes->row_stride;
     for (size_t window = 0, at = 0; window < planes->windows; window += LANES, at += 2 * LANES) {
-        const vec low = maximum(load(below + at), load(from + at));
-        const vec high = maximum(load(below + at + LANES), load(from + at + LANES));
+        const vec low = higher_row(from + at, below + at);
+        const vec high = higher_row(from + at + LANES, below + at + LANES);
         const vec best = maximum(odd_lanes(low, high), even_lanes(low, high));
         store(maxima + window, maximum(splat(planes->floor), best + bias));
     }

@@ -1,4 +1,5 @@
 /* Pooling and its transposes against plain loops, on random windows. */
+#include "kernels/pooling.h"
 #include "ops/pooling.h"
 #include "support/builds.h"
 #include "support/harness.h"
@@ -113,7 +114,23 @@ START_TEST(pooling_matches_plain_loops)
 }
 END_TEST
 
+START_TEST(planes_treat_nan_alike_with_and_without_winners)
+{
+    const struct planes planes = {
+        .count = 1, .row_stride = 8, .rows = 1, .windows = 4, .floor = -INFINITY};
+    const float rows[4 * LINE_FLOATS] = {NAN, 1, 1, NAN, 1, 6, 1, 2, 0, 4, 0, 5, NAN, 3, 7, NAN};
+    float maxima[LINE_FLOATS];
+    float winners[LINE_FLOATS];
+    for (int named = 0; named < 2; named++) {
+        build_kernels(_i)->pooling->pool_planes(&planes, rows, maxima, named ? winners : nullptr);
+        ck_assert(isnan(maxima[0]));
+        assert_close(maxima + 1, (float[]){5, 6, 7}, 3, 0, "maxima");
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, pooling_matches_plain_loops, 0, build_count());
+    tcase_add_loop_test(tests, planes_treat_nan_alike_with_and_without_winners, 0, build_count());
 }

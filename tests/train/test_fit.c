@@ -46,7 +46,7 @@ static convae_network *fitted(const char *description, const convae_dataset *dat
 START_TEST(one_plain_epoch_is_one_gradient_step)
 {
     convae_network *network = make_network(CLASSIFIER);
-    ASSERT_OK(convae_network_set_preprocessing(network, (float[]){1}, (float[]){}, 1));
+    ASSERT_OK(convae_network_set_preprocessing(network, (float[]){1}, (float[]){0}, 1));
     const convae_tensor *inputs = make_tensor(7, input);
     convae_trainer *trainer = make_trainer(network, nullptr);
     float gradient[150];

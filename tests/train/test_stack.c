@@ -170,7 +170,7 @@ START_TEST(a_stage_is_the_auto_encoder_that_one_would_write)
     convae_network *network = make_network(CLASSIFIER);
     convae_network *written = make_network(INPUT "conv 6 5 name=a; relu; maxpool 2 name=p; "
                                                  "unpool of=p; deconv tied=a");
-    ASSERT_OK(convae_network_set_preprocessing(network, (float[]){1}, (float[]){}, 1));
+    ASSERT_OK(convae_network_set_preprocessing(network, (float[]){1}, (float[]){0}, 1));
     ASSERT_OK(
         convae_network_set_array(written, "a.weight", kept_array(network, "a.weight", 150), 150));
     ASSERT_OK(convae_network_set_array(written, "a.bias", kept_array(network, "a.bias", 6), 6));
