@@ -185,7 +185,8 @@ static convae_status validate(void *state, convae_evaluation *evaluation)
     const struct drill *drill = state;
     convae_reader_evaluation latest = {.size = sizeof latest};
     TRY(convae_reader_evaluate(drill->network, drill->syllabus->split.held_out, nullptr, &latest));
-    *evaluation = (convae_evaluation){.loss = latest.loss, .error_percent = latest.error_percent};
+    *evaluation = (convae_evaluation){
+        .samples = latest.samples, .loss = latest.loss, .error_percent = latest.error_percent};
     return CONVAE_OK;
 }
 

@@ -18,7 +18,7 @@ struct record {
     struct effort epoch; /* Summed over this epoch so far. */
 
     float *best_values; /* NULL without validation. */
-    convae_evaluation best;
+    double lowest;      /* Of the validation errors so far, or of the losses if there are none. */
     uint32_t best_epoch;
 };
 
@@ -55,12 +55,15 @@ static convae_status take_step(struct record *record)
     return CONVAE_OK;
 }
 
-/* Fewer errors win, and then the lower loss. */
-static bool is_better(const convae_evaluation *latest, const convae_evaluation *best)
+/*
+ * The fewest errors among many epochs are partly luck, and later weights have annealed further. So
+ * they take over unless they trail by more than the standard error of that count.
+ */
+static double allowance(const convae_evaluation *latest, double lowest)
 {
-    if (isnan(latest->error_percent) || latest->error_percent == best->error_percent)
-        return latest->loss <= best->loss;
-    return latest->error_percent < best->error_percent;
+    if (isnan(latest->error_percent))
+        return 0;
+    return sqrt(lowest * (100 - lowest) / (double)latest->samples);
 }
 
 static convae_status validate(struct record *record)
@@ -70,8 +73,11 @@ static convae_status validate(struct record *record)
     TRY(record->routine->validate(record->routine->state, &latest));
     record->progress.validation_loss = latest.loss;
     record->progress.validation_error_percent = latest.error_percent;
-    if (isfinite(latest.loss) && (record->best_epoch == 0 || is_better(&latest, &record->best))) {
-        record->best = latest;
+    const double figure = isnan(latest.error_percent) ? latest.loss : latest.error_percent;
+    if (!isfinite(latest.loss))
+        return CONVAE_OK;
+    record->lowest = record->best_epoch == 0 ? figure : fmin(figure, record->lowest);
+    if (figure <= record->lowest + allowance(&latest, record->lowest)) {
         record->best_epoch = record->progress.epoch;
         memcpy(record->best_values, network->values, network->value_count * sizeof(float));
     }
@@ -108,7 +114,8 @@ static convae_status train(struct record *record)
     if (record->best_values && record->best_epoch > 0 && record->best_epoch < progress->epoch) {
         memcpy(network->values, record->best_values, network->value_count * sizeof(float));
         network->revision++;
-        context_log(network->context, "keeping the weights of epoch %u, the best in validation",
+        context_log(network->context,
+                    "keeping the weights of epoch %u, as later ones validate worse",
                     record->best_epoch);
     }
     /* No later loss would show that the last update overflowed. */

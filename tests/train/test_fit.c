@@ -2,6 +2,7 @@
 #include "data/dataset.h"
 #include "support/workshop.h"
 #include "train/look.h"
+#include "train/routine.h"
 #include "train/split.h"
 
 #include <math.h>
@@ -189,6 +190,46 @@ START_TEST(the_best_weights_are_kept_and_cancelling_keeps_the_last)
 }
 END_TEST
 
+/* Errors among 2,000 samples, by epoch. 16 of them have a standard error of just under 4. */
+static const struct {
+    int errors[5], kept;
+} courses[] = {
+    {{90, 16, 30, 25, 19}, 5}, {{90, 16, 30, 25, 20}, 2}, {{90, 16, 19, 22, 25}, 3},
+    {{90, 60, 40, 30, 20}, 5}, {{90, 0, 0, 1, 1}, 3},
+};
+
+/* The network's first weight counts the epochs. */
+struct course {
+    convae_network *network;
+    const int *errors;
+};
+
+static convae_status count_epoch(void *state, convae_progress *progress, struct effort *effort)
+{
+    const struct course *course = state;
+    course->network->values[0] = (float)progress->epoch;
+    *effort = (struct effort){.samples = 1};
+    return CONVAE_OK;
+}
+
+static convae_status look_up_errors(void *state, convae_evaluation *evaluation)
+{
+    const struct course *course = state;
+    const int errors = course->errors[(size_t)course->network->values[0] - 1];
+    *evaluation = (convae_evaluation){.samples = 2000, .error_percent = errors / 20.0};
+    return CONVAE_OK;
+}
+
+START_TEST(a_lucky_epoch_does_not_displace_later_ones)
+{
+    struct course course = {make_network(CLASSIFIER), courses[_i].errors};
+    ASSERT_OK(
+        routine_run(&(struct routine){make_trainer(course.network, nullptr), &course, count_epoch,
+                                      look_up_errors, .batch = 1, .epoch_steps = 1, .steps = 5}));
+    ck_assert_int_eq((int)course.network->values[0], courses[_i].kept);
+}
+END_TEST
+
 START_TEST(held_out_samples_are_stratified)
 {
     /* 60 of class 0, 30 of class 2, 9 of class 3 and one of class 4. Each value is its index. */
@@ -317,6 +358,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, schedules_have_their_shapes, CONVAE_SCHEDULE_CONSTANT,
                         CONVAE_SCHEDULE_ONE_CYCLE + 1);
     tcase_add_test(tests, epochs_cover_the_labelled_samples);
+    tcase_add_loop_test(tests, a_lucky_epoch_does_not_displace_later_ones, 0, COUNT_OF(courses));
     tcase_add_test(tests, the_best_weights_are_kept_and_cancelling_keeps_the_last);
     tcase_add_loop_test(tests, held_out_samples_are_stratified, 0, 3);
     tcase_add_test(tests, a_seed_gives_the_same_bits_on_any_threads);
