@@ -86,8 +86,10 @@ check_examples() {
 check_static() {
     nm "$prefix/lib/libconvae.a" | grep ' t error_set$'
     echo 'void error_set(void) {}' >clash.c
+    # OpenBLAS asks for the Fortran library, which may belong to another GCC than `cc`.
+    ln -s "$(gfortran -print-file-name=libgfortran.a)" .
     # Debian's libtiff-4.pc leaves out the C++ library, which its LERC codec needs.
-    cc -static own_loop.c clash.c $(pkg-config --static --cflags --libs convae) -lstdc++ -lm \
+    cc -static own_loop.c clash.c $(pkg-config --static --cflags --libs convae) -lstdc++ -lm -L. \
         -o own_loop
     ./own_loop "$data" | has_learned
 }

@@ -39,12 +39,16 @@ struct press {
     uint8_t *line; /* Wide enough for any string. */
 };
 
+[[noreturn]] static void fail(const char *message)
+{
+    fprintf(stderr, "make-strings: %s\n", message ? message : strerror(errno));
+    exit(1);
+}
+
 static void require(bool holds, const char *message)
 {
-    if (!holds) {
-        fprintf(stderr, "make-strings: %s\n", message ? message : strerror(errno));
-        exit(1);
-    }
+    if (!holds)
+        fail(message);
 }
 
 static void check(convae_status status)
@@ -145,7 +149,8 @@ int main(int argc, char **argv)
     const struct press press = open_press(argv[1], &parts[part]);
     require((mkdir(argv[4], 0777) == 0 || errno == EEXIST) && chdir(argv[4]) == 0, nullptr);
     FILE *labels = fopen("labels.csv", "w");
-    require(labels != nullptr, nullptr);
+    if (!labels)
+        fail(nullptr);
     fputs("file,text\n", labels);
     srand48((long)part);
     for (long number = 0; number < count; number++)

@@ -165,6 +165,7 @@ static void segment_to_points(const struct pass *pass, const struct segment *seg
     for (size_t term = 0; term < down.terms; term++) {
         const size_t row = (segment->tile_row * side->down.step + term) * side->down.cell + phase;
         const size_t offset = pixel_offset(side, segment->sample, row, real.first);
+        // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): a pass without `to` has `from`.
         terms[term] = offset == SIZE_MAX ? lines->zeros : pass->from + offset;
     }
     kernels->to_points(&down, terms, lines->strip + before);

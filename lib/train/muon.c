@@ -173,7 +173,6 @@ static void find_direction(const struct work *work, const struct array *array,
     float *restrict mean = work->muon->means + array->offset;
     for (size_t i = 0; i < array->floats; i++) {
         mean[i] = momentum * mean[i] + gradient[i];
-        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a vector's steps are never NULL.
         direction[i] = momentum * mean[i] + gradient[i];
     }
     scale(direction, array->floats, 1 / length_of(direction, array->floats));
@@ -185,6 +184,7 @@ static void find_step(const struct work *work, size_t index)
     const struct array *array = &muon->network->arrays[index];
     const struct matrix step = matrix_of(muon->network, array, muon->steps);
     if (!step.values) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): the steps are never NULL.
         float *vector = muon->steps + array->offset;
         find_direction(work, array, vector);
         scale(vector, array->floats, VECTOR_STEP * sqrt((double)array_values(array)));

@@ -52,6 +52,7 @@ static bool is_trained(const struct comparison *comparison, int slot)
 
 static const struct reference_layer *last_layer(const struct reference *reference)
 {
+    ck_assert_int_gt(reference->count, 0);
     return &reference->layers[reference->count - 1];
 }
 

@@ -48,6 +48,7 @@ void patch_file(const char *path, size_t at, const void *bytes, size_t count)
 void begin_silence(void)
 {
     real_stderr = dup(STDERR_FILENO);
+    ck_assert_int_ge(real_stderr, 0);
     const int file = creat(".stderr", 0600);
     ck_assert_int_ge(file, 0);
     ck_assert_int_eq(dup2(file, STDERR_FILENO), STDERR_FILENO);
