@@ -31,11 +31,17 @@ struct transform {
     struct repeats rows, tiles;
 };
 
+/* A transform with no repeats. */
+static inline struct transform transform_once(size_t points, size_t terms, size_t length,
+                                              size_t point_stride)
+{
+    return (struct transform){points, terms, length, point_stride, {.count = 1}, {.count = 1}};
+}
+
 struct winograd_kernels {
     void (*to_points)(const struct transform *transform, const float *const *terms, float *points);
 
-    /* Each term is added to its line of `bases`, which may be that term. Any may be NULL, or all.
-     */
+    /* Each term is added to its line of `bases`, if there is one. That line may be the term. */
     void (*to_terms)(const struct transform *transform, const float *points,
                      const float *const *bases, float *const *terms);
 };

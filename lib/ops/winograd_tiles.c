@@ -92,7 +92,6 @@ static struct lines lines_in(const struct pass *pass, float *scratch)
 {
     const struct tiled_side *side = pass->matrices->side;
     const size_t stride = line_floats(pass->block->job->plan, side);
-    memset(scratch, 0, stride * sizeof *scratch);
     return (struct lines){stride,
                           scratch,
                           scratch + stride,
@@ -158,9 +157,8 @@ static void segment_to_points(const struct pass *pass, const struct segment *seg
     const struct range real = real_pixels(side->across, cells);
     const size_t before = (real.first - cells.first * side->across.cell) * side->channels;
     const size_t after = (cells.end * side->across.cell - real.end) * side->channels;
-    const struct transform down = {
-        side->down.points, side->down.terms, range_length(real) * side->channels,
-        lines->stride,     .rows.count = 1,  .tiles.count = 1};
+    const struct transform down = transform_once(
+        side->down.points, side->down.terms, range_length(real) * side->channels, lines->stride);
     const float *terms[WINOGRAD_MOST_POINTS];
     for (size_t term = 0; term < down.terms; term++) {
         const size_t row = (segment->tile_row * side->down.step + term) * side->down.cell + phase;
@@ -213,9 +211,8 @@ static void segment_from_points(const struct pass *pass, const struct segment *s
     const struct conv_job *job = pass->block->job;
     const struct tiled_side *side = pass->matrices->side;
     const struct range real = real_pixels(side->across, own.columns);
-    const struct transform down = {
-        side->down.points, side->down.terms, range_length(real) * side->channels,
-        lines->stride,     .rows.count = 1,  .tiles.count = 1};
+    const struct transform down = transform_once(
+        side->down.points, side->down.terms, range_length(real) * side->channels, lines->stride);
     const size_t first_cell = segment->tile_row * side->down.step;
     const size_t overlap = segment->tile_row > 0 ? down.terms - side->down.step : 0;
     const bool pools = job->plan->problem.maps == MAPS_POOLED;
@@ -368,7 +365,9 @@ static void run_part(const struct pass *pass, struct block_part part)
     if (part.index >= band_parts * segment_parts)
         return;
     const struct lines lines = lines_in(pass, part.scratch);
-    if (pass->to && block->job->bias)
+    if (!pass->to)
+        memset(lines.zeros, 0, lines.stride * sizeof(float));
+    else if (block->job->bias)
         fill_with_bias(block->job->bias, pass->matrices->side->channels, lines.stride, lines.bias);
     const struct range bands =
         range_part(range_length(block->bands), band_parts, part.index / segment_parts);

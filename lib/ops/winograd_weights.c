@@ -59,12 +59,8 @@ static size_t plain_offset(const struct conversion *job, size_t cell, size_t pha
 /* Down each of the kernel's columns, between its cells and the half-way result. */
 static struct transform down_transform(const struct tiling *tiling, size_t length)
 {
-    return (struct transform){tiling->image.down.points,
-                              tiling->kernel_rows,
-                              length,
-                              .point_stride = tiling->kernel_columns * STRETCH,
-                              .rows.count = 1,
-                              .tiles.count = 1};
+    return transform_once(tiling->image.down.points, tiling->kernel_rows, length,
+                          tiling->kernel_columns * STRETCH);
 }
 
 /* Along all rows of the half-way result, between it and the matrices. */
