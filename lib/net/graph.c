@@ -93,7 +93,7 @@ static void find_gradients(const convae_network *network, const struct graph *gr
     for (struct node *node = graph->nodes + 1; node < graph->nodes + graph->count; node++) {
         for (size_t slot = ARRAY_WEIGHT; slot <= ARRAY_BIAS; slot++) {
             const struct array *array = node->layer->arrays[slot];
-            node->trains[slot] = array && array->trainable && !network->layers[array->layer].frozen;
+            node->trains[slot] = array && network_trains(network, array);
         }
         node->needs_gradient = node->trains[ARRAY_WEIGHT] || node->trains[ARRAY_BIAS] ||
                                node[-1].needs_gradient ||

@@ -76,6 +76,16 @@ convae_status convae_network_copy(const convae_network *network, convae_network 
     return CONVAE_OK;
 }
 
+size_t network_trained_floats(const convae_network *network)
+{
+    size_t floats = 0;
+    for (size_t i = 0; i < network->array_count; i++) {
+        if (network_trains(network, &network->arrays[i]))
+            floats += network->arrays[i].floats;
+    }
+    return floats;
+}
+
 convae_status convae_network_freeze(convae_network *network, const char *layer, int frozen)
 {
     REQUIRE(network);

@@ -79,4 +79,12 @@ convae_status network_find_array(const convae_network *network, const char *name
 void network_import_array(const convae_network *network, const struct array *array,
                           const float *values, float *flat);
 
+static inline bool network_trains(const convae_network *network, const struct array *array)
+{
+    return array->trainable && !network->layers[array->layer].frozen;
+}
+
+/* The floats in all of the arrays that it trains. */
+size_t network_trained_floats(const convae_network *network);
+
 #endif

@@ -157,13 +157,14 @@ convae_status curvature_estimate(convae_trainer *trainer, const struct sample_so
 
 double curvature_limit_rate(const convae_trainer *trainer, double rate)
 {
-    const struct optimizer *optimizer = &trainer->optimizer;
-    const struct update_kernels *kernels = kernels_for(trainer->network->context)->update;
+    const convae_network *network = trainer->network;
+    const struct update_kernels *kernels = kernels_for(network->context)->update;
     double slope = 0;
-    for (size_t i = 0; i < optimizer->span_count; i++) {
-        const struct span span = optimizer->spans[i];
-        slope += kernels->slope(trainer->gradients + span.first, optimizer->scales + span.first,
-                                span.floats);
+    for (size_t i = 0; i < network->array_count; i++) {
+        const struct array *array = &network->arrays[i];
+        if (network_trains(network, array))
+            slope += kernels->slope(trainer->gradients + array->offset,
+                                    trainer->optimizer.scales + array->offset, array->floats);
     }
     const double most = LARGEST_PROMISE * fmax(trainer->loss, 0);
     return rate * slope > most ? most / slope : rate;

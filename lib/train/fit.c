@@ -70,7 +70,7 @@ convae_status convae_trainer_fit(convae_trainer *trainer, const convae_dataset *
     REQUIRE(data);
     const double start = clock_seconds();
     trainer_follow_freezing(trainer);
-    if (trainer->optimizer.floats == 0)
+    if (network_trained_floats(trainer->network) == 0)
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "there is nothing to train: the network's layers are frozen or lack weights");
 

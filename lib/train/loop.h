@@ -14,7 +14,7 @@ struct run {
     double start; /* When the caller's call began, by clock_seconds. */
 };
 
-/* Trains, reports progress, and ends on the weights that did best on the held-out samples. */
+/* Trains, reports progress, and picks the final weights by the held-out samples. */
 convae_status loop_run(const struct run *run);
 
 /* Times the steps of a run of `seconds` on a copy of the network, validation included. */

@@ -209,7 +209,7 @@ static void find_steps(const void *state, struct range arrays, [[maybe_unused]] 
     const struct work *work = state;
     const convae_network *network = work->muon->network;
     for (size_t i = arrays.first; i < arrays.end; i++) {
-        if (network->arrays[i].trainable && !network->layers[network->arrays[i].layer].frozen)
+        if (network_trains(network, &network->arrays[i]))
             find_step(work, i);
     }
 }

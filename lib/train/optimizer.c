@@ -27,38 +27,14 @@ convae_status optimizer_init(struct optimizer *optimizer, convae_network *networ
             return CONVAE_ERROR_MEMORY;
         optimizer->squares = adam ? optimizer->means + network->value_count : nullptr;
     }
-    optimizer->spans = memory_new(network->context, network->array_count, sizeof(struct span));
     optimizer->ages = memory_new(network->context, network->array_count, sizeof(uint64_t));
-    if (!optimizer->spans || !optimizer->ages)
-        return CONVAE_ERROR_MEMORY;
-    optimizer_find_spans(optimizer);
-    return CONVAE_OK;
+    return optimizer->ages ? CONVAE_OK : CONVAE_ERROR_MEMORY;
 }
 
 void optimizer_release(struct optimizer *optimizer)
 {
     memory_free(optimizer->network->context, optimizer->means);
     memory_free(optimizer->network->context, optimizer->ages);
-    memory_free(optimizer->network->context, optimizer->spans);
-}
-
-static bool is_trained(const convae_network *network, const struct array *array)
-{
-    return array->trainable && !network->layers[array->layer].frozen;
-}
-
-void optimizer_find_spans(struct optimizer *optimizer)
-{
-    const convae_network *network = optimizer->network;
-    optimizer->span_count = optimizer->floats = 0;
-    for (size_t i = 0; i < network->array_count; i++) {
-        const struct array *array = &network->arrays[i];
-        if (!is_trained(network, array))
-            continue;
-        optimizer->spans[optimizer->span_count++] = (struct span){
-            .first = array->offset, .floats = array->floats, .decays = array->decays, .array = i};
-        optimizer->floats += array->floats;
-    }
 }
 
 struct update {
@@ -69,13 +45,13 @@ struct update {
     size_t parts;
 };
 
-static struct update_rule rule_for(const struct update *update, const struct span *span)
+static struct update_rule rule_for(const struct update *update, size_t array)
 {
     const struct optimizer *optimizer = update->optimizer;
     struct update_rule rule = update->rule;
-    rule.decay = span->decays ? rule.decay : 0;
+    rule.decay = optimizer->network->arrays[array].decays ? rule.decay : 0;
     if (optimizer->kind == CONVAE_OPTIMIZER_ADAMW) {
-        const double age = (double)optimizer->ages[span->array];
+        const double age = (double)optimizer->ages[array];
         rule.unbias_mean = (float)(1 / (1 - pow(optimizer->momentum, age)));
         rule.unbias_square = (float)(1 / (1 - pow(ADAM_MEMORY, age)));
     }
@@ -86,13 +62,14 @@ static struct update_rule rule_for(const struct update *update, const struct spa
 static void update_part(void *state, size_t part, [[maybe_unused]] size_t worker)
 {
     const struct update *update = state;
-    for (size_t i = 0; i < update->optimizer->span_count; i++) {
-        const struct span *span = &update->optimizer->spans[i];
-        const struct range lines = range_part(span->floats / LINE_FLOATS, update->parts, part);
-        if (range_length(lines) > 0)
-            update->kernel(update->arrays, rule_for(update, span),
-                           span->first + lines.first * LINE_FLOATS,
-                           span->first + lines.end * LINE_FLOATS);
+    const convae_network *network = update->optimizer->network;
+    for (size_t i = 0; i < network->array_count; i++) {
+        const struct array *array = &network->arrays[i];
+        const struct range lines = range_part(array->floats / LINE_FLOATS, update->parts, part);
+        if (network_trains(network, array) && range_length(lines) > 0)
+            update->kernel(update->arrays, rule_for(update, i),
+                           array->offset + lines.first * LINE_FLOATS,
+                           array->offset + lines.end * LINE_FLOATS);
     }
 }
 
@@ -103,8 +80,8 @@ void optimizer_update(struct optimizer *optimizer, const struct computation *com
     const struct update_kernels *kernels = kernels_for(network->context)->update;
     const bool adam = optimizer->kind == CONVAE_OPTIMIZER_ADAMW;
     for (size_t i = 0; i < network->array_count; i++)
-        optimizer->ages[i] += is_trained(network, &network->arrays[i]);
-    const double cycles = (adam ? 1 : 0.3) * (double)optimizer->floats;
+        optimizer->ages[i] += network_trains(network, &network->arrays[i]);
+    const double cycles = (adam ? 1 : 0.3) * (double)network_trained_floats(network);
     const size_t threads = computation->pool ? network->context->options.threads : 1;
     struct update update = {
         .optimizer = optimizer,

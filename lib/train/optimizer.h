@@ -7,13 +7,6 @@
 
 #include <convae/trainer.h>
 
-/* An array that is being trained, as floats of the flat array. */
-struct span {
-    size_t first, floats;
-    bool decays;
-    size_t array;
-};
-
 struct optimizer {
     convae_network *network;
     convae_optimizer kind;
@@ -22,19 +15,12 @@ struct optimizer {
     float *means, *squares; /* As in struct update_arrays. */
     const float *scales;    /* The same. Not owned. */
     uint64_t *ages;         /* The updates that each array has had. A frozen one falls behind. */
-
-    struct span *spans;
-    size_t span_count;
-    size_t floats; /* In all spans. */
 };
 
 /* `options` must have their defaults filled in. Release the optimiser even if this fails. */
 convae_status optimizer_init(struct optimizer *optimizer, convae_network *network,
                              const convae_train_options *options);
 void optimizer_release(struct optimizer *optimizer);
-
-/* Finds the arrays to train anew, after a layer was frozen or thawed. */
-void optimizer_find_spans(struct optimizer *optimizer);
 
 void optimizer_update(struct optimizer *optimizer, const struct computation *computation,
                       const float *gradients, double rate);

@@ -26,7 +26,7 @@ struct routine {
     double start; /* When the caller's call began, by clock_seconds. */
 };
 
-/* Trains, reports progress, and ends on the weights that did best in validation. */
+/* Trains, reports progress, and ends on the last weights that validate within noise of the best. */
 convae_status routine_run(const struct routine *routine);
 
 /* Takes steps for `seconds`, and gives their mean time. Its reports have no steps, but can cancel.

@@ -112,7 +112,6 @@ void trainer_follow_freezing(convae_trainer *trainer)
     trainer->awaits_backward = false;
     drop_plan(trainer, 0);
     drop_plan(trainer, 1);
-    optimizer_find_spans(&trainer->optimizer);
     for (size_t i = 0; i < network->array_count; i++) {
         const struct array *array = &network->arrays[i];
         if (network->layers[array->layer].frozen)
