@@ -74,6 +74,10 @@ check_examples() {
     ./read_strings "$strings" "$strings/labels.csv" 150 "$strings" |
         awk -F '[:, ]+' 'NR == FNR { text[$1] = $2; next } { print; right += text[$1] == $2 }
             END { exit !(right >= 15) }' "$strings/labels.csv" -
+    ./few_labels "$data" 100 400 | has_learned
+    ./denoise "$strings" 0.01 "$strings/000000.png" cleaned.png && grep -q PNG cleaned.png
+    ./inspect "$strings" 0.01 "$strings" |
+        awk '{ print; good += $2 == "good" } END { exit !(NR == 30 && good >= 15) }'
     ./dense_autoencoder "$data" | awk '{ print; loss[NR] = $3 } END { exit !(loss[2] < loss[1]) }'
     grep -q PNG denoising-repairs.png
     # The last line is that of the codes.

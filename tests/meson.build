@@ -18,8 +18,10 @@ suites = [
   'net/plan',
   'net/slide',
   'net/weights',
+  'tasks/classifier',
   'tasks/graph',
   'tasks/reader',
+  'tasks/restorers',
   'train/curvature',
   'train/fit',
   'train/loss',
@@ -82,8 +84,10 @@ if get_option('kernels_only')
   )
 else
   if has_images
-    suites += ['command/drawing', 'data/bmp', 'data/jpeg', 'data/tiff', 'tasks/pictures']
+    suites += ['command/drawing', 'command/image_jobs', 'data/bmp', 'data/class_folders',
+      'data/jpeg', 'data/pnm', 'data/spill', 'data/tiff', 'tasks/pictures']
   endif
+  suites += csv.found() ? ['data/pixel_sheet'] : []
   suites += has_images and csv.found() ? ['command/reading', 'data/images'] : []
   test_dependencies = [check, lib_dependencies]
   harness_sources += files('support/runner.c') + support_sources

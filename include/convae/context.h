@@ -52,6 +52,12 @@ typedef struct convae_context_options {
     /* Receives each step of each batch after it has run, on the calling thread. Timing slows it. */
     void (*profile)(void *user, const convae_step_profile *step);
     void *user;
+
+    /*
+     * A cap in bytes. Samples past a quarter of it stream from a temporary file, and a batch that
+     * needs over half is refused. By default only samples past half of the machine's memory stream.
+     */
+    uint64_t memory;
 } convae_context_options;
 
 /* What a context runs on. The strings live as long as the library is loaded. */

@@ -3,10 +3,13 @@
 #define CONVAE_CONVAE_H
 
 #include <convae/base.h>
+#include <convae/classifier.h>
 #include <convae/context.h>
 #include <convae/curve.h>
 #include <convae/dataset.h>
+#include <convae/denoiser.h>
 #include <convae/graph.h>
+#include <convae/inspector.h>
 #include <convae/layer.h>
 #include <convae/model.h>
 #include <convae/network.h>

@@ -26,6 +26,8 @@ typedef struct convae_dataset_options {
     uint32_t split;      /* A convae_split. */
     const char *labels;  /* In place of the data's own: an array, or for images a CSV file. */
     const char *targets; /* Data that holds the output wanted for each sample. */
+    /* Shrinks large image files as they are read, by a whole factor that leaves sides this long. */
+    uint64_t least_side;
 } convae_dataset_options;
 
 typedef struct convae_dataset_info {
@@ -38,7 +40,7 @@ typedef struct convae_dataset_info {
     uint32_t has_targets;
 } convae_dataset_info;
 
-/* Reads an IDX, CIFAR-10, .npy or image file, or a folder of them. */
+/* Reads an IDX, CIFAR-10, .npy, CSV or image file, or a folder of them. */
 CONVAE_API convae_status convae_dataset_open(convae_context *context, const char *path,
                                              const convae_dataset_options *options,
                                              convae_dataset **dataset);
@@ -74,6 +76,11 @@ CONVAE_API convae_status convae_dataset_with_texts(const convae_dataset *images,
 CONVAE_API convae_status convae_dataset_pick_labelled(const convae_dataset *dataset, size_t count,
                                                       uint64_t seed, convae_dataset **picked);
 
+/* Makes a data set of all samples, in which only those that would be picked keep their labels.
+ * With a `count` of 0 none does. */
+CONVAE_API convae_status convae_dataset_keep_labels(const convae_dataset *dataset, size_t count,
+                                                    uint64_t seed, convae_dataset **kept);
+
 /* Makes a data set of the samples of `first`, then those of `second`. */
 CONVAE_API convae_status convae_dataset_join(const convae_dataset *first,
                                              const convae_dataset *second, convae_dataset **joined);
@@ -81,6 +88,10 @@ CONVAE_API convae_status convae_dataset_join(const convae_dataset *first,
 /* Fills `info`, whose size the caller has set. */
 CONVAE_API convae_status convae_dataset_get_info(const convae_dataset *dataset,
                                                  convae_dataset_info *info);
+
+/* One sample's own shape. */
+CONVAE_API convae_status convae_dataset_get_shape(const convae_dataset *dataset, size_t sample,
+                                                  convae_shape *shape);
 
 /*
  * A sample's label as it was written, and the name of its file within the folder. Each is NULL if

@@ -46,7 +46,7 @@ typedef struct convae_progress {
     uint32_t stage, stages; /* Which auto-encoder of a stack, from 1; both 0 otherwise. */
     uint32_t epoch, epochs; /* From 1. */
     uint32_t epoch_ended;
-    uint64_t step, steps; /* Both 0 while a run that was given in minutes is being timed. */
+    uint64_t step, steps; /* Both 0 while a run is still being timed or prepared. */
     uint64_t samples;     /* Seen so far. */
     double seconds;
     double learning_rate;

@@ -17,6 +17,7 @@ struct convae_context {
     struct blas_traits blas;
     locale_t c_locale;
     struct pool *pool;
+    atomic_size_t sample_bytes; /* That data sets hold in memory. */
 };
 
 /* Takes a reference for a new handle, which gives it up with convae_context_free. */

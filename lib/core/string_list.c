@@ -51,3 +51,10 @@ size_t strings_find(const char *const *sorted, size_t count, const char *string)
     const char *const *found = bsearch(&string, sorted, count, sizeof *sorted, compare);
     return found ? (size_t)(found - sorted) : count;
 }
+
+void strings_free(const convae_context *context, const char **strings, size_t count)
+{
+    for (size_t i = 0; strings && i < count; i++)
+        memory_free(context, (void *)strings[i]);
+    memory_free(context, strings);
+}

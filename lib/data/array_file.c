@@ -125,10 +125,15 @@ static convae_type stored_type(struct number_type type)
     return type.kind == NUMBER_UNSIGNED && type.bytes == 2 ? CONVAE_TYPE_UINT16 : CONVAE_TYPE_UINT8;
 }
 
+/* Values or bytes. */
+constexpr size_t TOUCHED_AT_ONCE = (size_t)1 << 20;
+
 static convae_status keep_value(const struct array_file *file, void *into, size_t position,
                                 double value)
 {
     const struct store *store = into;
+    if (position % TOUCHED_AT_ONCE == 0)
+        store_touch(store, TOUCHED_AT_ONCE * type_bytes(store->type));
     if (store->type == CONVAE_TYPE_FLOAT32)
         ((float *)store->memory)[position] = (float)value;
     else if (store->type == CONVAE_TYPE_UINT16)
@@ -144,6 +149,17 @@ static convae_status keep_value(const struct array_file *file, void *into, size_
     return CONVAE_OK;
 }
 
+static convae_status copy_values(struct array_file *file, const struct store *store)
+{
+    const size_t bytes = store->count * store->stride;
+    for (size_t at = 0; at < bytes; at += TOUCHED_AT_ONCE) {
+        store_touch(store, TOUCHED_AT_ONCE);
+        TRY(stream_read(&file->stream, size_min(TOUCHED_AT_ONCE, bytes - at),
+                        (char *)store->memory + at));
+    }
+    return CONVAE_OK;
+}
+
 static convae_status fill_store(struct array_file *file, struct store *store)
 {
     const struct number_type type = file->type;
@@ -151,8 +167,12 @@ static convae_status fill_store(struct array_file *file, struct store *store)
         !file->fortran_order && !has_no_scale(type) && type.kind != NUMBER_BOOLEAN &&
         type.bytes == type_bytes(store->type) && (type.bytes == 1 || !type.big_endian);
     TRY(store_allocate(store));
-    TRY(lies_as_stored ? stream_read(&file->stream, store->count * store->stride, store->memory)
-                       : decode_values(file, keep_value, store));
+    if (store->spill && file->fortran_order)
+        return FAIL(CONVAE_ERROR_LIMIT,
+                    "%s does not fit in memory, and an array in Fortran order cannot stream: save "
+                    "it in C order",
+                    store->name);
+    TRY(lies_as_stored ? copy_values(file, store) : decode_values(file, keep_value, store));
     TRY(stream_finish(&file->stream));
     if (has_no_scale(type))
         context_log(store->context, "%s: its integers are read as pixels from 0 to 255",

@@ -81,6 +81,7 @@ static convae_status read_records(int descriptor, struct store *store, convae_da
     TRY(store_allocate(store));
     store->values++;
     TRY(file_read_at(descriptor, store->name, 0, store->count * RECORD_BYTES, store->memory));
+    store_touch(store, store->count * RECORD_BYTES);
     convae_dataset *made;
     TRY(dataset_of_store(store, &made));
     return dataset_hand_over(read_classes(store, made), made, dataset);

@@ -142,6 +142,24 @@ convae_status convae_dataset_get_info(const convae_dataset *dataset, convae_data
     return sized_write(info, &ours, sizeof ours);
 }
 
+convae_status convae_dataset_get_shape(const convae_dataset *dataset, size_t sample,
+                                       convae_shape *shape)
+{
+    REQUIRE(dataset);
+    REQUIRE(shape);
+    TRY(dataset_check_sample(dataset, sample));
+    *shape = list_sample(&dataset->inputs, sample).shape;
+    return CONVAE_OK;
+}
+
+convae_status dataset_check_sample(const convae_dataset *dataset, size_t sample)
+{
+    if (sample >= dataset->count)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "there is no sample %zu (from 0) among %zu", sample,
+                    dataset->count);
+    return CONVAE_OK;
+}
+
 int32_t dataset_label(const convae_dataset *dataset, size_t sample)
 {
     return dataset->labels[sample];

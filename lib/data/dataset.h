@@ -8,6 +8,11 @@
 convae_status dataset_select(const convae_dataset *dataset, const uint32_t *samples, size_t count,
                              convae_dataset **selected);
 
+/* The same for the samples that pass a test. Stores NULL if none does. */
+convae_status dataset_filter(const convae_dataset *dataset,
+                             bool (*passes)(const convae_dataset *dataset, size_t sample),
+                             convae_dataset **selected);
+
 /* Makes a data set whose samples are the targets of one that has some. */
 convae_status dataset_of_targets(const convae_dataset *dataset, convae_dataset **targets);
 

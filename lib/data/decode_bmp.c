@@ -52,9 +52,7 @@ static convae_status fill_raster(const uint8_t *bytes, size_t length, const stru
     stbi_uc *pixels = stbi_load_from_memory(bytes, (int)length, &columns, &rows, nullptr,
                                             (int)raster->shape.channels);
     if (!pixels)
-        return strcmp(stbi_failure_reason(), "outofmem") == 0
-                   ? FAIL(CONVAE_ERROR_MEMORY, "out of memory while decoding it")
-                   : damaged(stbi_failure_reason());
+        return stb_failure("BMP");
     memcpy(raster->pixels, pixels, shape_values(raster->shape));
     stbi_image_free(pixels);
     return CONVAE_OK;

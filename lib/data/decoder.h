@@ -16,7 +16,10 @@ typedef bool image_recogniser(const uint8_t *start);
 typedef convae_status image_decoder(const convae_context *context, const uint8_t *bytes,
                                     size_t length, struct raster *raster);
 
-image_recogniser is_bmp, is_jpeg, is_png, is_tiff;
-image_decoder decode_bmp, decode_jpeg, decode_png, decode_tiff;
+image_recogniser is_bmp, is_jpeg, is_png, is_pnm, is_tiff;
+image_decoder decode_bmp, decode_jpeg, decode_png, decode_pnm, decode_tiff;
+
+/* Explains why stb_image gave no pixels for a file of this format. */
+convae_status stb_failure(const char *format);
 
 #endif

@@ -104,11 +104,17 @@ static const struct movement *draw_movement(const struct feed *feed, size_t plac
 {
     const struct distortion *bounds = &feed->distortion;
     const bool is_affine = distortion_bends(bounds) || bounds->splits_pixels;
-    if (!is_affine && bounds->shift <= 0)
+    if (!is_affine && bounds->shift <= 0 && !bounds->mirrors)
         return nullptr;
     struct random random = {random_derive(feed->seed, place)};
     *movement = is_affine ? draw_affine(&random, bounds, feed->network->input)
                           : draw_shift(&random, bounds->shift, feed->network->input);
+    if (bounds->mirrors && random_below(&random, 2)) {
+        const struct linear_map column = movement->column;
+        const float last = (float)(feed->network->input.columns - 1);
+        movement->column =
+            (struct linear_map){last - column.origin, -column.per_row, -column.per_column};
+    }
     return movement;
 }
 
@@ -130,8 +136,7 @@ static void load(const struct slice *slice, struct sample sample, convae_shape s
 static void prefetch(const struct feed *feed, size_t place)
 {
     const struct sample sample = list_sample(&feed->dataset->inputs, sample_at(feed, place));
-    const size_t bytes =
-        size_min(shape_values(sample.shape) * type_bytes(sample.type), PREFETCH_BYTES);
+    const size_t bytes = size_min(sample_bytes(sample), PREFETCH_BYTES);
     for (size_t at = 0; at < bytes; at += LINE_BYTES)
         __builtin_prefetch((const char *)sample.values + at);
     __builtin_prefetch((const char *)sample.values + bytes - 1);

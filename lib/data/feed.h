@@ -13,6 +13,7 @@ struct distortion {
     float rotation; /* In radians. */
     float scale, squeeze, shear;
     bool splits_pixels; /* Even a shift alone moves by parts of a pixel. */
+    bool mirrors;       /* Half of the images also have left and right exchanged. */
 };
 
 /* True if it does more than shift. */

@@ -110,7 +110,7 @@ static void convert(const struct kernels *kernels, struct sample sample, float *
         memcpy(to, sample.values, count * sizeof(float));
 }
 
-static struct sample plane_of(struct sample sample, size_t channel)
+struct sample sample_plane(struct sample sample, size_t channel)
 {
     sample.shape.channels = 1;
     sample.values = (const char *)sample.values +
@@ -137,15 +137,13 @@ static struct sample as_floats(const struct work *work, struct sample plane)
     return float_plane(work->floats, plane.shape);
 }
 
-/* The luma of Rec. 601. */
 static struct sample as_grey(const struct work *work, struct sample colour)
 {
-    static const float weights[] = {0.299F, 0.587F, 0.114F};
     const size_t pixels = shape_pixels(colour.shape);
     memset(work->floats, 0, pixels * sizeof(float));
-    for (size_t channel = 0; channel < COUNT_OF(weights); channel++) {
-        convert(work->kernels, plane_of(colour, channel), work->spare);
-        work->kernels->image->add_scaled(work->spare, pixels, weights[channel], work->floats);
+    for (size_t channel = 0; channel < COUNT_OF(LUMA); channel++) {
+        convert(work->kernels, sample_plane(colour, channel), work->spare);
+        work->kernels->image->add_scaled(work->spare, pixels, LUMA[channel], work->floats);
     }
     return float_plane(work->floats, colour.shape);
 }
@@ -225,7 +223,7 @@ void fit_sample(const struct fitting *fitting, struct sample sample, float *plan
         sample = as_grey(&work, sample);
     for (size_t channel = 0; channel < shape.channels; channel++) {
         if (channel < sample.shape.channels)
-            fit_plane(&work, plane_of(sample, channel), planes + channel * pixels);
+            fit_plane(&work, sample_plane(sample, channel), planes + channel * pixels);
         else
             memcpy(planes + channel * pixels, planes, pixels * sizeof(float));
     }

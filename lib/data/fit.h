@@ -6,6 +6,9 @@
 #include "kernels/image.h"
 #include "kernels/kernels.h"
 
+/* What red, green and blue add to grey, by Rec. 601. */
+constexpr float LUMA[] = {0.299F, 0.587F, 0.114F};
+
 /* For each pixel of a distorted image, where it lies in the undistorted one. */
 struct movement {
     struct linear_map row, column;
@@ -17,6 +20,9 @@ convae_status fit_check(const struct sample_list *samples, convae_shape shape, c
 /* The floats of scratch that fit_sample needs for any of the samples, and for one. */
 size_t fit_scratch(const struct sample_list *samples, convae_shape shape);
 size_t fit_sample_scratch(struct sample sample, convae_shape shape);
+
+/* One channel of a sample. */
+struct sample sample_plane(struct sample sample, size_t channel);
 
 struct fitting {
     const struct kernels *kernels;

@@ -40,6 +40,8 @@ convae_status dataset_of_store(struct store *store, convae_dataset **dataset);
 /* The same, with the classes that the store's texts stand for, if it has any. */
 convae_status dataset_of_texts(struct store *store, convae_dataset **dataset);
 
+convae_status dataset_check_sample(const convae_dataset *dataset, size_t sample);
+
 /* A sample as an image, even if it came as an array. Refuses one that is neither grey nor RGB. */
 convae_status dataset_image(const convae_dataset *dataset, size_t sample, struct sample *image);
 

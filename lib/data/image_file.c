@@ -15,10 +15,8 @@ static const struct {
     image_recogniser *recognises;
     image_decoder *decode;
 } formats[] = {
-    {is_png, decode_png},
-    {is_jpeg, decode_jpeg},
-    {is_tiff, decode_tiff},
-    {is_bmp, decode_bmp},
+    {is_png, decode_png}, {is_jpeg, decode_jpeg}, {is_tiff, decode_tiff},
+    {is_bmp, decode_bmp}, {is_pnm, decode_pnm},
 };
 
 static image_decoder *decoder_for(const void *bytes, size_t length)
@@ -52,7 +50,7 @@ static convae_status decode(const convae_context *context, const char *bytes, si
         return decoder(context, (const uint8_t *)bytes, length, raster);
     return FAIL(CONVAE_ERROR_FORMAT, "%s",
                 length > 0 ? "it is damaged, or is not in a format that can be read: PNG, JPEG, "
-                             "TIFF or BMP"
+                             "TIFF, BMP or PNM"
                            : "the file is empty");
 }
 

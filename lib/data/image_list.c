@@ -196,9 +196,7 @@ convae_status image_list_fill(struct image_list *list, const char *path, convae_
 
 void image_list_free(const struct image_list *list)
 {
-    for (size_t i = 0; i < list->count; i++)
-        memory_free(list->context, (void *)list->paths[i]);
-    memory_free(list->context, list->paths);
+    strings_free(list->context, list->paths, list->count);
     memory_free(list->context, list->by_stem);
 }
 

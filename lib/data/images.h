@@ -4,9 +4,14 @@
 
 #include "data/image_list.h"
 
-/* Decodes the listed images. `labels` is NULL, or the path of a CSV file. `path` is for messages.
- */
+struct image_request {
+    const char *sheet;  /* A CSV file of labels, or NULL. */
+    bool finds_classes; /* In the names of folders. */
+    size_t least_side;  /* As in convae_dataset_options. */
+};
+
+/* Decodes the listed images. `path` is the file or folder that they were listed from. */
 convae_status images_read(convae_context *context, const char *path, struct image_list *list,
-                          const char *labels, convae_dataset **dataset);
+                          struct image_request request, convae_dataset **dataset);
 
 #endif

@@ -6,6 +6,7 @@
 #include "data/folder.h"
 #include "data/handle.h"
 #include "data/images.h"
+#include "data/pixel_sheet.h"
 
 struct request {
     convae_context *context;
@@ -13,6 +14,7 @@ struct request {
     bool as_targets;
     bool finds_labels;
     const char *labels; /* A file of them, or NULL. */
+    size_t least_side;
 };
 
 /* Replaces `*dataset` with itself and one more batch. */
@@ -86,8 +88,13 @@ static convae_status list_and_read(const struct request *request, struct folder 
         TRY(folder_list(folder, path));
     if (is_folder ? !folder->files || sheet : path_is_image(path))
         TRY(image_list_fill(images, path, request->split));
+    struct sheet_path table;
     if (images->count > 0)
-        TRY(images_read(request->context, path, images, sheet, dataset));
+        TRY(images_read(request->context, path, images,
+                        (struct image_request){sheet, request->finds_labels, request->least_side},
+                        dataset));
+    else if (!folder->files && pixel_sheet_find(path, request->split, &table))
+        TRY(pixel_sheet_read(request->context, table.path, dataset));
     else
         TRY(read_arrays(request, folder, path, dataset));
     if (!request->labels || (sheet && images->count > 0))
@@ -134,7 +141,8 @@ convae_status convae_dataset_open(convae_context *context, const char *path,
         return FAIL(CONVAE_ERROR_ARGUMENT, "%s: %u is not a convae_split", __func__, ours.split);
 
     const struct request request = {
-        context, ours.split, .finds_labels = !ours.labels && !ours.targets, .labels = ours.labels};
+        context, ours.split, .finds_labels = !ours.labels && !ours.targets, .labels = ours.labels,
+        .least_side = ours.targets ? 0 : ours.least_side};
     convae_dataset *inputs = nullptr;
     convae_status status = read_path(&request, path, &inputs);
     if (status != CONVAE_OK || !ours.targets)

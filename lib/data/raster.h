@@ -33,6 +33,13 @@ static inline void raster_put(const struct raster *raster, size_t index, uint32_
         ((uint16_t *)raster->pixels)[index] = (uint16_t)value;
 }
 
+/* Rounds a share of white, which is cut to 0-1. */
+static inline void raster_put_share(const struct raster *raster, size_t index, float share)
+{
+    const float inside = share > 0 ? (share < 1 ? share : 1) : 0;
+    raster_put(raster, index, (uint32_t)(inside * (float)raster_white(raster) + 0.5F));
+}
+
 /* A value from 0 to `top`, on the raster's own scale. */
 static inline uint32_t raster_scale(const struct raster *raster, uint32_t value, uint32_t top)
 {

@@ -62,9 +62,53 @@ void store_put_image(struct store *store, size_t index, struct sample image)
     store->most_pixels = size_max(store->most_pixels, shape_pixels(image.shape));
 }
 
+static convae_status find_spilled_images(struct store *store)
+{
+    TRY(spill_map(store->spill));
+    const char *values = store->spill->map;
+    for (size_t i = store->first_spilled; i < store->count; i++) {
+        store->images[i].values = values;
+        values += round_up(sample_bytes(store->images[i]), LINE_BYTES);
+    }
+    return CONVAE_OK;
+}
+
+static convae_status spill_image(struct store *store, size_t index, struct sample image)
+{
+    if (!store->spill) {
+        store->first_spilled = index;
+        TRY(spill_new(store->context, &store->spill));
+    }
+    TRY(spill_append(store->spill, image.values, sample_bytes(image)));
+    image.values = nullptr;
+    store_put_image(store, index, image);
+    return index + 1 == store->count ? find_spilled_images(store) : CONVAE_OK;
+}
+
+convae_status store_keep_image(struct store *store, size_t index, struct sample image)
+{
+    if (!store->spill && samples_claim(store->context, sample_bytes(image))) {
+        store->claimed += sample_bytes(image);
+        store_put_image(store, index, image);
+        return CONVAE_OK;
+    }
+    const convae_status status = spill_image(store, index, image);
+    memory_free(store->context, (void *)image.values);
+    return status;
+}
+
 convae_status store_allocate(struct store *store)
 {
-    store->memory = memory_new_raw(store->context, store->count, store->stride);
+    const size_t bytes = size_mul(store->count, store->stride);
+    if (samples_claim(store->context, bytes)) {
+        store->claimed = bytes;
+        store->memory = memory_new_raw(store->context, bytes, 1);
+    } else {
+        TRY(spill_new(store->context, &store->spill));
+        TRY(spill_reserve(store->spill, bytes));
+        TRY(spill_map(store->spill));
+        store->memory = store->spill->map;
+    }
     store->values = store->memory;
     return file_locate(store->name, store->memory ? CONVAE_OK : CONVAE_ERROR_MEMORY);
 }
@@ -80,13 +124,16 @@ void store_release(struct store *store)
     if (!store || atomic_fetch_sub(&store->references, 1) > 1)
         return;
     convae_context *context = store->context;
-    for (size_t i = 0; store->images && !store->lender && i < store->count; i++)
+    const size_t in_memory = store->spill ? store->first_spilled : store->count;
+    for (size_t i = 0; store->images && !store->lender && i < in_memory; i++)
         memory_free(context, (void *)store->images[i].values);
     convae_dataset_free(store->lender);
     memory_free(context, store->images);
     memory_free(context, store->files);
     memory_free(context, store->texts);
-    memory_free(context, store->memory);
+    memory_free(context, store->spill ? nullptr : store->memory);
+    spill_free(context, store->spill);
+    samples_unclaim(context, store->claimed);
     memory_free(context, store->class_names);
     memory_free(context, store->class_text);
     memory_free(context, store->name);

@@ -2,6 +2,7 @@
 #ifndef CONVAE_DATA_STORE_H
 #define CONVAE_DATA_STORE_H
 
+#include "data/spill.h"
 #include "tensor/shape.h"
 
 #include <convae/dataset.h>
@@ -31,7 +32,11 @@ struct store {
 
     const char *values;
     size_t stride; /* The bytes from one sample to the next. */
-    void *memory;  /* What the store frees: NULL on the caller's values. */
+    void *memory;  /* The store's own values: NULL on the caller's. */
+
+    size_t claimed;       /* The bytes of its samples that are in memory. */
+    struct spill *spill;  /* NULL, or where the others are. */
+    size_t first_spilled; /* All from this one on. */
 
     /* Images that lie apart, each of its own size and type, take the place of `values`. */
     struct sample *images;
@@ -51,13 +56,28 @@ static inline size_t type_bytes(convae_type type)
     return type == CONVAE_TYPE_UINT16 ? sizeof(uint16_t) : sizeof(float);
 }
 
+static inline size_t sample_bytes(struct sample sample)
+{
+    return shape_values(sample.shape) * type_bytes(sample.type);
+}
+
+/* Announces a use of so many bytes of the samples. */
+static inline void store_touch(const struct store *store, size_t bytes)
+{
+    if (store->spill)
+        spill_touch(store->spill, bytes);
+}
+
 /* The only way to a sample, so nothing else depends on how a store keeps them. */
 static inline struct sample store_sample(const struct store *store, size_t index)
 {
-    if (store->images)
-        return store->images[index];
-    return (struct sample){store->values + index * store->stride, store->shape, store->type,
-                           store->holds_images};
+    const struct sample sample =
+        store->images ? store->images[index]
+                      : (struct sample){store->values + index * store->stride, store->shape,
+                                        store->type, store->holds_images};
+    if (index >= store->first_spilled)
+        store_touch(store, sample_bytes(sample));
+    return sample;
 }
 
 /* Refuses none, or more than the limit. */
@@ -72,7 +92,10 @@ convae_status store_new_images(convae_context *context, const char *name, size_t
                                struct store **store);
 void store_put_image(struct store *store, size_t index, struct sample image);
 
-/* Gives the store uninitialised `memory` of its own, as its values. */
+/* The same, but takes over the image's values, even if it fails. Read none until the last is in. */
+convae_status store_keep_image(struct store *store, size_t index, struct sample image);
+
+/* Gives the store uninitialised `memory` of its own, as its values. Touch what you write. */
 convae_status store_allocate(struct store *store);
 
 struct store *store_retain(struct store *store);

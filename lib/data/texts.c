@@ -133,6 +133,7 @@ convae_status dataset_locate(const convae_dataset *dataset, size_t sample, conva
 
 convae_status dataset_image(const convae_dataset *dataset, size_t sample, struct sample *image)
 {
+    TRY(dataset_check_sample(dataset, sample));
     *image = list_sample(&dataset->inputs, sample);
     image->is_image = true;
     if (image->shape.channels != 1 && image->shape.channels != 3)

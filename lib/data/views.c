@@ -45,6 +45,25 @@ convae_status dataset_select(const convae_dataset *dataset, const uint32_t *samp
     return CONVAE_OK;
 }
 
+convae_status dataset_filter(const convae_dataset *dataset,
+                             bool (*passes)(const convae_dataset *dataset, size_t sample),
+                             convae_dataset **selected)
+{
+    *selected = nullptr;
+    uint32_t *samples = memory_new_raw(dataset->context, dataset->count, sizeof *samples);
+    if (!samples)
+        return CONVAE_ERROR_MEMORY;
+    size_t count = 0;
+    for (uint32_t sample = 0; sample < dataset->count; sample++) {
+        if (passes(dataset, sample))
+            samples[count++] = sample;
+    }
+    const convae_status status =
+        count > 0 ? dataset_select(dataset, samples, count, selected) : CONVAE_OK;
+    memory_free(dataset->context, samples);
+    return status;
+}
+
 convae_status dataset_of_targets(const convae_dataset *dataset, convae_dataset **targets)
 {
     TRY(dataset_new(dataset->context, dataset->count, dataset->targets.store_count, 0, targets));
@@ -142,11 +161,12 @@ static void keep_first_rounds(const struct draw *draw, size_t wanted)
     }
 }
 
-convae_status convae_dataset_pick_labelled(const convae_dataset *dataset, size_t count,
-                                           uint64_t seed, convae_dataset **picked)
+typedef convae_status draw_user(const convae_dataset *dataset, const uint32_t *samples,
+                                size_t count, convae_dataset **made);
+
+static convae_status use_draw(const convae_dataset *dataset, size_t count, uint64_t seed,
+                              draw_user *use, convae_dataset **made)
 {
-    REQUIRE(dataset);
-    REQUIRE(picked);
     const size_t labelled = dataset_labelled(dataset);
     if (count == 0 || count > labelled)
         return FAIL(CONVAE_ERROR_ARGUMENT, "cannot pick %zu labelled samples from the %zu in %s",
@@ -164,7 +184,39 @@ convae_status convae_dataset_pick_labelled(const convae_dataset *dataset, size_t
     };
     draw_rounds(dataset, seed, &draw);
     keep_first_rounds(&draw, count);
-    const convae_status status = dataset_select(dataset, draw.samples, count, picked);
+    const convae_status status = use(dataset, draw.samples, count, made);
     memory_free(dataset->context, memory);
     return status;
+}
+
+convae_status convae_dataset_pick_labelled(const convae_dataset *dataset, size_t count,
+                                           uint64_t seed, convae_dataset **picked)
+{
+    REQUIRE(dataset);
+    REQUIRE(picked);
+    return use_draw(dataset, count, seed, dataset_select, picked);
+}
+
+static convae_status label_only(const convae_dataset *dataset, const uint32_t *samples,
+                                size_t count, convae_dataset **made)
+{
+    TRY(dataset_select(dataset, nullptr, dataset->count, made));
+    for (size_t sample = 0; sample < dataset->count; sample++)
+        (*made)->labels[sample] = -1;
+    for (size_t i = 0; i < count; i++)
+        (*made)->labels[samples[i]] = dataset->labels[samples[i]];
+    if (count == 0) {
+        (*made)->class_names = nullptr;
+        (*made)->class_name_count = 0;
+    }
+    return CONVAE_OK;
+}
+
+convae_status convae_dataset_keep_labels(const convae_dataset *dataset, size_t count, uint64_t seed,
+                                         convae_dataset **kept)
+{
+    REQUIRE(dataset);
+    REQUIRE(kept);
+    return count > 0 ? use_draw(dataset, count, seed, label_only, kept)
+                     : label_only(dataset, nullptr, 0, kept);
 }

@@ -35,9 +35,18 @@ void convae_network_free(convae_network *network)
 
 convae_status network_set_job(convae_network *network, const char *job, const char *settings)
 {
-    network->job = memory_copy(network->context, job, strlen(job));
-    network->job_settings = memory_copy(network->context, settings, strlen(settings));
-    return network->job && network->job_settings ? CONVAE_OK : CONVAE_ERROR_MEMORY;
+    const convae_context *context = network->context;
+    char *name = memory_copy(context, job, strlen(job));
+    char *text = name ? memory_copy(context, settings, strlen(settings)) : nullptr;
+    if (!text) {
+        memory_free(context, name);
+        return CONVAE_ERROR_MEMORY;
+    }
+    memory_free(context, network->job);
+    memory_free(context, network->job_settings);
+    network->job = name;
+    network->job_settings = text;
+    return CONVAE_OK;
 }
 
 convae_status network_copy_input_rules(const convae_network *network, convae_network *copy)

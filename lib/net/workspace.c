@@ -156,6 +156,12 @@ convae_status workspace_create(struct plan *plan)
     workspace->workers = take(&end, size_mul(workspace->worker_stride, plan->machine.threads));
     memory_free(context, live);
 
+    const size_t bytes = size_mul(end, sizeof(float));
+    if (context->options.memory > 0 && bytes > context->options.memory / 2)
+        return FAIL(CONVAE_ERROR_LIMIT,
+                    "a batch of %zu needs %zu MiB, which is over half of the memory allowed: use a "
+                    "smaller batch or fewer threads, or allow more",
+                    plan->split.samples, divide_up(bytes, (size_t)1 << 20));
     workspace->values = memory_new_raw(context, end, sizeof(float));
     if (!workspace->values) {
         error_locate("the workspace for a batch of %zu", plan->split.samples);

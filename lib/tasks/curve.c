@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/sized.h"
 #include "core/sizes.h"
+#include "tasks/drawings.h"
 #include "tasks/plot.h"
 
 #include <convae/curve.h>
@@ -173,10 +174,8 @@ static void draw_losses(const convae_curve *curve, size_t index, const struct pi
     plot_draw(curve->context, &plot, picture, corner_of(index));
 }
 
-convae_status convae_curve_draw(const convae_curve *curve, const char *path)
+convae_status curve_draw(const convae_curve *curve, struct destination to)
 {
-    REQUIRE(curve);
-    REQUIRE(path);
     if (!curve->charts)
         return FAIL(CONVAE_ERROR_STATE, "the curve has recorded nothing yet");
     const size_t charts = size_max(curve->latest.stage, 1);
@@ -194,5 +193,12 @@ convae_status convae_curve_draw(const convae_curve *curve, const char *path)
                                   {[1] = line_of(&curve->charts->error, nullptr, true)}};
         plot_draw(curve->context, &plot, &picture, corner_of(charts));
     }
-    return picture_finish(curve->context, &picture, path);
+    return picture_finish(curve->context, &picture, to);
+}
+
+convae_status convae_curve_draw(const convae_curve *curve, const char *path)
+{
+    REQUIRE(curve);
+    REQUIRE(path);
+    return curve_draw(curve, (struct destination){.path = path});
 }

@@ -2,6 +2,7 @@
 #include "core/context.h"
 #include "core/memory.h"
 #include "net/network.h"
+#include "tasks/drawings.h"
 #include "tasks/picture.h"
 
 #include <convae/picture.h>
@@ -86,7 +87,7 @@ static struct grid lay_out(const struct filters *filters)
 }
 
 static convae_status draw_sheet(const convae_context *context, const struct filters *filters,
-                                const char *path)
+                                struct destination to)
 {
     const struct grid grid = lay_out(filters);
     const size_t height = filters->tile.rows * grid.zoom + grid.gap;
@@ -105,7 +106,7 @@ static convae_status draw_sheet(const convae_context *context, const struct filt
             tile.values += shape_values(tile.shape);
         }
     }
-    return picture_finish(context, &sheet, path);
+    return picture_finish(context, &sheet, to);
 }
 
 static bool has_filters(const struct layer *layer)
@@ -131,11 +132,8 @@ static convae_status find_filters(const convae_network *network, const char *nam
                 "the network has no conv, deconv, dense or rbf layer to draw");
 }
 
-convae_status convae_network_draw_filters(const convae_network *network, const char *layer,
-                                          const char *path)
+convae_status filters_draw(const convae_network *network, const char *layer, struct destination to)
 {
-    REQUIRE(network);
-    REQUIRE(path);
     int index;
     TRY(find_filters(network, layer, &index));
     /* A tied layer's filters are those of its source. */
@@ -149,7 +147,15 @@ convae_status convae_network_draw_filters(const convae_network *network, const c
         return CONVAE_ERROR_MEMORY;
     array_export(array, network->values, weights);
     filters.weights = weights;
-    const convae_status status = draw_sheet(network->context, &filters, path);
+    const convae_status status = draw_sheet(network->context, &filters, to);
     memory_free(network->context, weights);
     return status;
+}
+
+convae_status convae_network_draw_filters(const convae_network *network, const char *layer,
+                                          const char *path)
+{
+    REQUIRE(network);
+    REQUIRE(path);
+    return filters_draw(network, layer, (struct destination){.path = path});
 }

@@ -2,10 +2,14 @@ lib_sources += files(
   'curve.c',
   'filters.c',
   'font.c',
+  'html.c',
   'mistakes.c',
   'outputs.c',
   'picture.c',
   'plot.c',
+  'review.c',
+  'review_classes.c',
+  'review_restorers.c',
   'samples.c',
   has_images ? 'picture_png.c' : 'picture_none.c',
 )
@@ -28,4 +32,22 @@ lib_sources += files(
   'reader_read.c',
   'segment.c',
   'strips.c',
+)
+
+# What the jobs share, and then the classifier.
+lib_sources += files('design.c', 'drill.c')
+lib_sources += files('classifier.c', 'coach.c', 'guise.c', 'mirror.c', 'teacher.c')
+
+# The denoiser and the inspector.
+lib_sources += files(
+  'blemish.c',
+  'denoiser.c',
+  'denoiser_fit.c',
+  'inspector.c',
+  'inspector_fit.c',
+  'inspector_judge.c',
+  'patch.c',
+  'restorer.c',
+  'restorer_fit.c',
+  'restorer_run.c',
 )

@@ -1,5 +1,6 @@
 /* Pictures of a report: the sheet of mistakes, and the curve of error against rejection. */
 #include "core/context.h"
+#include "tasks/drawings.h"
 #include "tasks/font.h"
 #include "tasks/plot.h"
 #include "tasks/samples.h"
@@ -59,7 +60,7 @@ static void list_surest(const convae_report *report, struct mistakes *mistakes)
 }
 
 static convae_status draw_sheet(const convae_context *context, const struct mistakes *mistakes,
-                                const struct shown_samples *shown, const char *path)
+                                const struct shown_samples *shown, struct destination to)
 {
     const size_t caption_columns = mistakes->longest_caption * LETTER_COLUMNS;
     const size_t zoom = 2 * caption_columns <= shown_columns(shown) ? 2 : 1;
@@ -75,36 +76,41 @@ static convae_status draw_sheet(const convae_context *context, const struct mist
         corner.row += shown_rows(shown);
         font_write(&sheet, corner, zoom, BLACK, mistakes->captions[i].text);
     }
-    return picture_finish(context, &sheet, path);
+    return picture_finish(context, &sheet, to);
 }
 
-static convae_status draw_no_mistakes(const convae_context *context, const char *path)
+static convae_status draw_no_mistakes(const convae_context *context, struct destination to)
 {
     static const char words[] = " no mistakes ";
     struct picture sheet;
     TRY(picture_init(&sheet, context, 1, (size_t)4 * LETTER_ROWS,
                      2 * strlen(words) * LETTER_COLUMNS));
     font_write(&sheet, (struct place){LETTER_ROWS, 0}, 2, BLACK, words);
-    return picture_finish(context, &sheet, path);
+    return picture_finish(context, &sheet, to);
 }
 
-convae_status convae_report_draw_mistakes(const convae_report *report, const char *path)
+convae_status mistakes_draw(const convae_report *report, struct destination to)
 {
-    REQUIRE(report);
-    REQUIRE(path);
     TRY(report_check_answers(report));
     const convae_network *network = report->network;
     if (report->mistakes == 0)
-        return draw_no_mistakes(network->context, path);
+        return draw_no_mistakes(network->context, to);
     struct mistakes mistakes = {};
     list_surest(report, &mistakes);
     struct shown_samples shown;
     convae_status status =
         shown_samples_init(&shown, network, report->data, mistakes.samples, mistakes.count);
     if (status == CONVAE_OK)
-        status = draw_sheet(network->context, &mistakes, &shown, path);
+        status = draw_sheet(network->context, &mistakes, &shown, to);
     shown_samples_release(&shown);
     return status;
+}
+
+convae_status convae_report_draw_mistakes(const convae_report *report, const char *path)
+{
+    REQUIRE(report);
+    REQUIRE(path);
+    return mistakes_draw(report, (struct destination){.path = path});
 }
 
 /* The curve ends where a twentieth of the mistakes is left: the rest is a long flat tail. */
@@ -140,5 +146,5 @@ convae_status convae_report_draw_rejection(const convae_report *report, const ch
     struct picture picture;
     TRY(picture_init(&picture, context, 3, PLOT_ROWS, PLOT_COLUMNS));
     plot_draw(context, &plot, &picture, (struct place){0, 0});
-    return picture_finish(context, &picture, path);
+    return picture_finish(context, &picture, (struct destination){.path = path});
 }

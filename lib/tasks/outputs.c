@@ -1,5 +1,6 @@
 /* Sheets of what a network makes of samples: feature maps and reconstructions. */
 #include "data/dataset.h"
+#include "tasks/drawings.h"
 #include "tasks/samples.h"
 #include "tensor/tensor.h"
 #include "train/objective.h"
@@ -41,7 +42,7 @@ static convae_status sheet_init(struct sheet *sheet, const convae_network *netwo
 }
 
 /* Each sample takes a band: itself, and then its maps, which share one contrast. */
-static convae_status draw_maps(const struct sheet *sheet, const char *path)
+static convae_status draw_maps(const struct sheet *sheet, struct destination to)
 {
     const struct shown_samples *samples = &sheet->samples;
     const convae_shape shape = sheet->outputs->shape;
@@ -70,7 +71,7 @@ static convae_status draw_maps(const struct sheet *sheet, const char *path)
             picture_put_tile(&picture, corner, zoom, &tile);
         }
     }
-    return picture_finish(sheet->network->context, &picture, path);
+    return picture_finish(sheet->network->context, &picture, to);
 }
 
 convae_status convae_network_draw_maps(const convae_network *network, const convae_dataset *data,
@@ -86,7 +87,7 @@ convae_status convae_network_draw_maps(const convae_network *network, const conv
     convae_status status =
         sheet_init(&sheet, network, data, samples > 0 ? samples : USUAL_SAMPLES_WITH_MAPS, index);
     if (status == CONVAE_OK)
-        status = draw_maps(&sheet, path);
+        status = draw_maps(&sheet, (struct destination){.path = path});
     sheet_release(&sheet);
     return status;
 }
@@ -113,7 +114,7 @@ static convae_status read_targets(struct sheet *sheet)
     return status;
 }
 
-static convae_status draw_reconstructions(struct sheet *sheet, const char *path)
+static convae_status draw_reconstructions(struct sheet *sheet, struct destination to)
 {
     const convae_network *network = sheet->network;
     const struct shown_samples *samples = &sheet->samples;
@@ -139,16 +140,12 @@ static convae_status draw_reconstructions(struct sheet *sheet, const char *path)
         for (size_t row = 0; row < row_count; row++, corner.row += shown_rows(samples))
             shown_samples_put(samples, rows[row], sample, &picture, corner);
     }
-    return picture_finish(network->context, &picture, path);
+    return picture_finish(network->context, &picture, to);
 }
 
-convae_status convae_network_draw_reconstructions(const convae_network *network,
-                                                  const convae_dataset *data, size_t samples,
-                                                  const char *path)
+convae_status reconstructions_draw(const convae_network *network, const convae_dataset *data,
+                                   size_t samples, struct destination to)
 {
-    REQUIRE(network);
-    REQUIRE(data);
-    REQUIRE(path);
     const int last = (int)network->layer_count - 1;
     if (!network_reconstructs(network))
         return FAIL(CONVAE_ERROR_ARGUMENT,
@@ -159,7 +156,17 @@ convae_status convae_network_draw_reconstructions(const convae_network *network,
     convae_status status =
         sheet_init(&sheet, network, data, samples > 0 ? samples : USUAL_RECONSTRUCTIONS, last);
     if (status == CONVAE_OK)
-        status = draw_reconstructions(&sheet, path);
+        status = draw_reconstructions(&sheet, to);
     sheet_release(&sheet);
     return status;
+}
+
+convae_status convae_network_draw_reconstructions(const convae_network *network,
+                                                  const convae_dataset *data, size_t samples,
+                                                  const char *path)
+{
+    REQUIRE(network);
+    REQUIRE(data);
+    REQUIRE(path);
+    return reconstructions_draw(network, data, samples, (struct destination){.path = path});
 }

@@ -14,6 +14,7 @@ convae_status picture_init(struct picture *picture, const convae_context *contex
     if (size_mul(rows, columns) > PICTURE_PIXEL_LIMIT)
         return FAIL(CONVAE_ERROR_LIMIT, "a picture of %zux%zu is past the limit of %d pixels", rows,
                     columns, PICTURE_PIXEL_LIMIT);
+    picture->is_deep = false;
     picture->shape = (convae_shape){(uint32_t)channels, (uint32_t)rows, (uint32_t)columns};
     picture->pixels = memory_new_raw(context, shape_values(picture->shape), 1);
     if (!picture->pixels)
@@ -23,9 +24,9 @@ convae_status picture_init(struct picture *picture, const convae_context *contex
 }
 
 convae_status picture_finish(const convae_context *context, struct picture *picture,
-                             const char *path)
+                             struct destination to)
 {
-    const convae_status status = picture_save(context, picture, path);
+    const convae_status status = picture_save(context, picture, to);
     memory_free(context, picture->pixels);
     picture->pixels = nullptr;
     return status;

@@ -8,6 +8,16 @@
 struct picture {
     convae_shape shape;
     uint8_t *pixels;
+    bool is_deep; /* Each value is a uint16_t. Such a picture can only be saved. */
+};
+
+struct text;
+
+/* A PNG file, or else a web page to embed the picture in. */
+struct destination {
+    const char *path;
+    struct text *page;
+    const char *title; /* For those who cannot see the page. */
 };
 
 enum {
@@ -20,7 +30,7 @@ convae_status picture_init(struct picture *picture, const convae_context *contex
 
 /* Saves a picture and frees its pixels. */
 convae_status picture_finish(const convae_context *context, struct picture *picture,
-                             const char *path);
+                             struct destination to);
 
 struct place {
     size_t row, column;
@@ -54,6 +64,6 @@ void picture_put_tile(const struct picture *picture, struct place corner, size_t
 
 /* Fails with a message in a build without the `images` feature. */
 convae_status picture_save(const convae_context *context, const struct picture *picture,
-                           const char *path);
+                           struct destination to);
 
 #endif

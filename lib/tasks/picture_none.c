@@ -3,9 +3,9 @@
 #include "tasks/picture.h"
 
 convae_status picture_save([[maybe_unused]] const convae_context *context,
-                           [[maybe_unused]] const struct picture *picture, const char *path)
+                           [[maybe_unused]] const struct picture *picture, struct destination to)
 {
     return FAIL(CONVAE_ERROR_STATE,
                 "%s: this build of libconvae cannot write pictures; that takes -Dimages=enabled",
-                path);
+                to.path ? to.path : to.title);
 }

@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "data/handle.h"
 #include "model/json.h"
+#include "tasks/design.h"
 
 #include <string.h>
 
@@ -12,14 +13,9 @@ constexpr int STRETCH_LIMIT = 16;
 
 convae_status reader_set_settings(convae_network *network, const struct reader_settings *settings)
 {
-    json_t *value =
-        json_pack("{ss sf}", "alphabet", settings->alphabet, "stretch", settings->format.stretch);
-    char *text = format_json(network->context, value);
-    const convae_status status =
-        text ? network_set_job(network, READER_JOB, text) : CONVAE_ERROR_MEMORY;
-    memory_free(network->context, text);
-    json_decref(value);
-    return status;
+    return settings_store(
+        network, READER_JOB,
+        json_pack("{ss sf}", "alphabet", settings->alphabet, "stretch", settings->format.stretch));
 }
 
 static bool suits(const convae_network *network, const char *alphabet, double stretch)
@@ -33,8 +29,7 @@ static bool suits(const convae_network *network, const char *alphabet, double st
 
 convae_status reader_get_settings(const convae_network *network, struct reader_settings *settings)
 {
-    if (!network->job || strcmp(network->job, READER_JOB) != 0)
-        return FAIL(CONVAE_ERROR_ARGUMENT, "the network is no reader");
+    TRY(design_check_job(network, READER_JOB));
     json_t *value;
     TRY(parse_json(network->context, network->job_settings, strlen(network->job_settings), 0,
                    "the text of the reader's settings", &value));
@@ -62,21 +57,17 @@ convae_status reader_slide(const convae_network *reader, size_t columns, convae_
                 READER_STEP);
 }
 
+static bool has_text(const convae_dataset *data, size_t sample)
+{
+    return convae_dataset_text(data, sample);
+}
+
 convae_status select_texts(const convae_dataset *data, convae_dataset **selected)
 {
-    uint32_t *samples = memory_new_raw(data->context, data->count, sizeof *samples);
-    if (!samples)
-        return CONVAE_ERROR_MEMORY;
-    size_t count = 0;
-    for (uint32_t sample = 0; sample < data->count; sample++) {
-        if (convae_dataset_text(data, sample))
-            samples[count++] = sample;
-    }
-    const convae_status status =
-        count > 0 ? dataset_select(data, samples, count, selected)
-                  : FAIL(CONVAE_ERROR_ARGUMENT,
-                         "no image of %s has a text: give a CSV file of names and texts as labels",
-                         data->inputs.stores[0]->name);
-    memory_free(data->context, samples);
-    return status;
+    TRY(dataset_filter(data, has_text, selected));
+    if (!*selected)
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "no image of %s has a text: give a CSV file of names and texts as labels",
+                    data->inputs.stores[0]->name);
+    return CONVAE_OK;
 }

@@ -68,5 +68,7 @@ bool lesson_can_keep_codes(const struct lesson *lesson, const struct course *cou
     const size_t samples = dataset_info(course->data.training).samples + split_held(&course->data);
     const size_t floats =
         shape_values(network_shape(autoencoder->network, autoencoder->input_layer));
-    return size_mul(samples, floats * sizeof(float)) <= course->stack->options.memory;
+    const size_t bytes = size_mul(samples, floats * sizeof(float));
+    const uint64_t cap = autoencoder->network->context->options.memory;
+    return bytes <= course->stack->options.memory && (cap == 0 || bytes <= cap / 8);
 }

@@ -75,7 +75,7 @@ START_TEST(a_draw_depends_on_seed_and_place_and_moves_the_target_too)
     float *values = random_floats(&(struct random){2}, 3 * 189);
     start("input 3x7x9; relu", 3, values);
     feed.order = (uint32_t[]){2, 2, 2};
-    feed.distortion = (struct distortion){0.1F, 0.2F, 0.1F, 0.1F, 0.1F, false};
+    feed.distortion = (struct distortion){0.1F, 0.2F, 0.1F, 0.1F, 0.1F, .mirrors = true};
     float whole[4][189];
     float one[189 + LINE_FLOATS];
     load(0, 3, whole[0]);

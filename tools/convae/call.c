@@ -29,7 +29,6 @@ void call_begin(struct call *call)
         .data_options.size = sizeof call->data_options,
         .train_options.size = sizeof call->train_options,
         .stack_options.size = sizeof call->stack_options,
-        .reader_options.size = sizeof call->reader_options,
         .network_info.size = sizeof call->network_info,
         .data_info.size = sizeof call->data_info,
     };
@@ -70,16 +69,23 @@ static outcome pick_labelled(struct call *call)
 {
     const uint64_t seed = call->train_options.seed;
     convae_dataset *picked = nullptr;
-    TRY(checked(convae_dataset_pick_labelled(call->data, call->labelled, seed, &picked)));
+    const bool keeps_others = call->job && call->job->takes & TAKES_UNLABELLED;
+    TRY(checked((keeps_others ? convae_dataset_keep_labels : convae_dataset_pick_labelled)(
+        call->data, call->labelled, seed, &picked)));
     replace_data(call, picked);
     return SUCCESS;
 }
 
 static outcome add_unlabelled(struct call *call)
 {
-    convae_dataset *more = nullptr, *joined = nullptr;
-    TRY(checked(convae_dataset_open(call->context, call->unlabelled, nullptr, &more)));
-    const outcome result = checked(convae_dataset_join(call->data, more, &joined));
+    const convae_dataset_options options = {sizeof options,
+                                            .least_side = call->data_options.least_side};
+    convae_dataset *opened = nullptr, *more = nullptr, *joined = nullptr;
+    TRY(checked(convae_dataset_open(call->context, call->unlabelled, &options, &opened)));
+    outcome result = checked(convae_dataset_keep_labels(opened, 0, 0, &more));
+    if (result == SUCCESS)
+        result = checked(convae_dataset_join(call->data, more, &joined));
+    convae_dataset_free(opened);
     convae_dataset_free(more);
     if (result == SUCCESS)
         replace_data(call, joined);
@@ -95,7 +101,7 @@ outcome call_open_data(struct call *call, convae_split split)
         TRY(pick_labelled(call));
     if (call->unlabelled)
         TRY(add_unlabelled(call));
-    const char *outputs[] = {call->output, call->curve_path, call->mistakes};
+    const char *outputs[] = {call->output, call->curve_path, call->mistakes, call->html};
     for (size_t i = 0; i < COUNT(outputs); i++)
         if (convae_dataset_came_from(call->data, outputs[i]))
             return wrong_call(call, "an output would overwrite the input %s", outputs[i]);
@@ -142,14 +148,28 @@ outcome call_check_output(const struct call *call, bool is_model)
 
 outcome call_check_pictures(const struct call *call)
 {
-    if (call->mistakes)
-        TRY(check_path(call, "--mistakes", call->mistakes, false));
-    if (!call->curve_path)
-        return SUCCESS;
-    const char *other = call->output ? call->output : call->mistakes;
-    if (other && (strcmp(call->curve_path, other) == 0 || same_file(call->curve_path, other)))
-        return wrong_call(call, "--curve would overwrite the output %s", other);
-    return check_path(call, "--curve", call->curve_path, false);
+    const char *const names[] = {"-o", "--mistakes", "--curve", "--report"};
+    const char *const paths[] = {call->output, call->mistakes, call->curve_path, call->html};
+    for (size_t i = 1; i < COUNT(paths); i++) {
+        for (size_t j = 0; paths[i] && j < i; j++) {
+            if (paths[j] && (strcmp(paths[i], paths[j]) == 0 || same_file(paths[i], paths[j])))
+                return wrong_call(call, "%s would overwrite the output %s", names[i], paths[j]);
+        }
+        if (paths[i])
+            TRY(check_path(call, names[i], paths[i], false));
+    }
+    return SUCCESS;
+}
+
+outcome call_write_report(const struct call *call, const char *title, const char *subject)
+{
+    const char *slash = strrchr(title, '/');
+    const convae_html_options options = {
+        sizeof options, call->train_options.loss, slash ? slash + 1 : title, subject,
+        call->noise,    call->train_options.seed};
+    return call->html ? checked(convae_network_write_html(call->network, call->data, call->curve,
+                                                          &options, call->html))
+                      : SUCCESS;
 }
 
 void call_close(struct call *call)

@@ -32,7 +32,7 @@ struct call {
     /* The command line. What it leaves out is zero, which the library takes as its default. */
     const char *operands[MOST_OPERANDS];
     const char *output, *layer, *unlabelled;
-    const char *curve_path, *mistakes;
+    const char *curve_path, *mistakes, *html;
     uint64_t labelled, samples;
     uint32_t split, format; /* From 1, in the order of their words. */
     double seconds, reject, reject_to;
@@ -41,7 +41,8 @@ struct call {
     convae_dataset_options data_options;
     convae_train_options train_options;
     convae_stack_options stack_options;
-    convae_reader_options reader_options;
+    uint32_t maps, side, mirror, stack_choice, guesses; /* The last three are convae_choice. */
+    double noise, false_alarms;
     const char *allowed;
     uint32_t lengths[2], width, height;
     bool segment;
@@ -79,9 +80,11 @@ outcome call_open_data(struct call *call, convae_split split);
 /* Refuses an output that cannot be written or is an input. Only a model may replace its source. */
 outcome call_check_output(const struct call *call, bool is_model);
 
-/* The same for the pictures of --curve and --mistakes, which must also differ from all other
- * outputs. */
+/* The same for the pictures of --curve, --mistakes and --report. All outputs must differ. */
 outcome call_check_pictures(const struct call *call);
+
+/* Writes the page of --report, if one is wanted. `subject` says what the call's data is. */
+outcome call_write_report(const struct call *call, const char *title, const char *subject);
 
 void call_close(struct call *call);
 

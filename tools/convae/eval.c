@@ -19,15 +19,8 @@ static outcome print_object(const struct call *call, const convae_evaluation *re
     return print_json(json);
 }
 
-static outcome eval(struct call *call)
+static outcome evaluate(struct call *call)
 {
-    if (call->reject != 0 && call->reject_to != 0)
-        return wrong_call(call, "give only one of --reject and --reject-to");
-    TRY(call_check_pictures(call));
-    TRY(job_open_model(call));
-    if (call->job)
-        return call->job->eval(call);
-    TRY(call_open_data(call, CONVAE_SPLIT_TEST));
     convae_evaluation result = {.size = sizeof result};
     TRY(checked(
         convae_report_new(call->network, call->data, call->train_options.loss, &call->report)));
@@ -45,6 +38,17 @@ static outcome eval(struct call *call)
         return SUCCESS;
     print_line("error    %.2f%%", result.error_percent);
     return mistakes_report(call, nullptr);
+}
+
+static outcome eval(struct call *call)
+{
+    if (call->reject != 0 && call->reject_to != 0)
+        return wrong_call(call, "give only one of --reject and --reject-to");
+    TRY(call_check_pictures(call));
+    TRY(job_open_model(call));
+    TRY(call_open_data(call, CONVAE_SPLIT_TEST));
+    TRY(call->job && call->job->eval ? call->job->eval(call) : evaluate(call));
+    return call_write_report(call, call->operands[0], call->operands[1]);
 }
 
 const struct verb eval_verb = {

@@ -2,11 +2,13 @@
 #include "jobs.h"
 
 #include "output.h"
+#include "verbs.h"
 
 #include <strings.h>
 #include <sys/stat.h>
 
-static const struct job *const jobs[] = {&reader_job};
+static const struct job *const jobs[] = {&classifier_job, &denoiser_job, &inspector_job,
+                                         &reader_job};
 
 const char *job_name(size_t index)
 {
@@ -24,13 +26,36 @@ static const struct job *job_named(const char *name)
 
 static outcome check_options(const struct call *call)
 {
-    const bool reads = call->job == &reader_job;
-    if (call->reader_options.maps && (!reads || call->network))
-        return wrong_call(call, "--maps sizes a new reader");
-    if (!reads && (call->lengths[0] || call->allowed))
-        return wrong_call(call, "--length and --allowed are for a reader, or for --segment");
-    if (reads && (call->unlabelled || call->data_options.targets || call->reject > 0))
-        return wrong_call(call, "a reader has no use for --unlabelled, --targets or --reject");
+    const bool evaluates = call->verb->bit == EVAL;
+    const struct {
+        bool is_given;
+        unsigned needs;
+        const char *names;
+    } options[] = {
+        {call->lengths[0] || call->allowed, TAKES_GRAMMAR, "--length and --allowed"},
+        {call->labelled, TAKES_LABELLED, "--labelled"},
+        {call->unlabelled, TAKES_UNLABELLED, "--unlabelled"},
+        {call->data_options.targets, TAKES_TARGETS, "--targets"},
+        {call->noise > 0, TAKES_NOISE, "--noise"},
+        {call->false_alarms > 0, TAKES_FALSE_ALARMS, "--false-alarms"},
+        {call->side, TAKES_SIDE, "--side"},
+        {call->mirror || call->stack_choice || call->guesses, TAKES_COACHING,
+         "--mirror, --stack and --guesses"},
+        {call->reject != 0 || call->reject_to != 0, TAKES_CLASSES, "--reject and --reject-to"},
+        {call->layer || call->format, TAKES_CLASSES, "--layer and --format"},
+        {evaluates && (call->train_options.loss || call->curve_path || call->mistakes),
+         TAKES_CLASSES, "--loss, --curve and --mistakes"},
+    };
+    const unsigned plain = TAKES_LABELLED | TAKES_UNLABELLED | TAKES_TARGETS | TAKES_CLASSES;
+    const unsigned takes = call->job ? call->job->takes : plain;
+    for (size_t i = 0; i < COUNT(options); i++) {
+        if (options[i].is_given && !(takes & options[i].needs))
+            return wrong_call(call, "%s%s has no use for %s",
+                              call->job ? "the " : "a plain network",
+                              call->job ? call->job->name : "", options[i].names);
+    }
+    if ((call->maps || call->side || call->stack_choice) && call->network)
+        return wrong_call(call, "--maps, --side and --stack design a job's new network");
     return SUCCESS;
 }
 

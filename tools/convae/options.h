@@ -13,6 +13,7 @@ enum value_kind {
     LARGE_COUNT, /* uint64_t, from 1 */
     COUNT_RANGE, /* uint32_t[2]: one such count twice, or two with a dash between */
     SEED,        /* uint64_t, from 0 */
+    SIZE,        /* uint64_t: bytes, or a number with K, M, G or T after it */
     POSITIVE,    /* double, above 0 */
     STRENGTH,    /* float, above 0 */
     AMOUNT,      /* double, from 0, which is stored as CONVAE_NONE */

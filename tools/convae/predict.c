@@ -99,13 +99,11 @@ static outcome predict(struct call *call)
 {
     if (call->output && call->reject > 0)
         return wrong_call(call, "--reject marks printed classes, and has no use with -o");
-    if (call->output)
-        TRY(call_check_output(call, false));
     TRY(job_open_model(call));
-    if (call->job)
+    if (call->job && call->job->predict)
         return call->job->predict(call);
-    if (!call->output && (call->layer || call->format))
-        return call_check_output(call, false);
+    if (call->output || call->layer || call->format)
+        TRY(call_check_output(call, false));
     return call->output ? write_outputs(call) : print_classes(call);
 }
 
@@ -114,10 +112,11 @@ const struct verb predict_verb = {
     .bit = PREDICT,
     .least_operands = 2,
     .most_operands = 2,
-    .usage = "MODEL DATA [-o OUT.npy]",
-    .summary = "Print each sample's class or text, or write the last or a named layer's outputs",
+    .usage = "MODEL DATA [-o OUT.npy | -o FOLDER]",
+    .summary = "Print each sample's class, text or verdict, or write images or a layer's outputs",
     .examples =
         "  convae predict model.safetensors digits.npy --json\n"
+        "  convae predict denoiser.safetensors noisy/ -o cleaned/\n"
         "  convae predict reader.safetensors scans/ --length 5\n"
         "  convae predict stack.safetensors mnist/ --layer s4 -o features.npy\n"
         "  convae predict stack.safetensors mnist/ --layer s4 --format libsvm -o test.txt\n",

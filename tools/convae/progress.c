@@ -117,7 +117,7 @@ void progress_report(struct progress *progress, const convae_progress *now)
 {
     if (now->steps == 0) {
         if (progress->on_terminal)
-            status_show("timing some steps");
+            status_show("getting ready");
         return;
     }
     const double time = clock_seconds();

@@ -7,9 +7,9 @@
 
 static convae_status train(struct call *call, const convae_train_options *options)
 {
-    return call->network
-               ? convae_reader_fit(call->network, call->data, options)
-               : convae_reader_train(call->data, &call->reader_options, options, &call->network);
+    const convae_reader_options design = {sizeof design, call->maps};
+    return call->network ? convae_reader_fit(call->network, call->data, options)
+                         : convae_reader_train(call->data, &design, options, &call->network);
 }
 
 static convae_grammar grammar_of(const struct call *call)
@@ -22,10 +22,6 @@ static convae_grammar grammar_of(const struct call *call)
 
 static outcome eval(struct call *call)
 {
-    if (call->train_options.loss || call->curve_path || call->mistakes || call->reject_to != 0)
-        return wrong_call(call,
-                          "a reader has no use for --loss, --curve, --mistakes or --reject-to");
-    TRY(call_open_data(call, CONVAE_SPLIT_TEST));
     const convae_grammar grammar = grammar_of(call);
     convae_reader_evaluation result = {.size = sizeof result};
     TRY(checked(convae_reader_evaluate(call->network, call->data, &grammar, &result)));
@@ -56,9 +52,8 @@ static outcome print_reading(const struct call *call, const convae_readings *rea
 
 static outcome predict(struct call *call)
 {
-    if (call->output || call->layer || call->format)
-        return wrong_call(
-            call, "readings go to standard output, so there is no use for -o, --layer or --format");
+    if (call->output)
+        return wrong_call(call, "readings go to standard output, so there is no use for -o");
     TRY(call_open_data(call, CONVAE_SPLIT_TEST));
     const convae_grammar grammar = grammar_of(call);
     convae_readings *readings = nullptr;
@@ -69,4 +64,5 @@ static outcome predict(struct call *call)
     return result;
 }
 
-const struct job reader_job = {"reader", train, eval, predict};
+const struct job reader_job = {"reader", TAKES_GRAMMAR | TAKES_LABELLED, .train = train,
+                               .eval = eval, .predict = predict};

@@ -29,11 +29,13 @@ static outcome train(struct call *call)
 {
     TRY(training_check_outputs(call));
     TRY(job_open_net(call));
-    if (call->unlabelled && call->network_info.classes)
+    if (call->unlabelled && call->network_info.classes && !call->job)
         return wrong_call(call,
                           "%s is a classifier, and trains on labelled samples alone: "
-                          "give --unlabelled to pretrain",
+                          "give --unlabelled to pretrain, or to the job 'classifier'",
                           call->operands[0]);
+    if (call->job && call->job->least_side)
+        call->data_options.least_side = call->job->least_side(call);
     TRY(call_open_data(call, CONVAE_SPLIT_TRAIN));
 
     struct training training;
@@ -53,6 +55,9 @@ const struct verb train_verb = {
     .summary = "Train a network, going on from its weights if NET is a model",
     .examples = "  convae train lenet5 mnist/ -o model.safetensors\n"
                 "  convae train stack.safetensors mnist/ --labelled 1000 -o model.safetensors\n"
+                "  convae train classifier photos/ --unlabelled more/ -o model.safetensors\n"
+                "  convae train denoiser photos/ --noise 25 -o denoiser.safetensors\n"
+                "  convae train inspector good/ --report report.html -o inspector.safetensors\n"
                 "  convae train reader scans/ --labels texts.csv -o reader.safetensors\n"
                 "  convae train my.net x.npy --labels y.npy --minutes 5 -o model.safetensors\n",
     .run = train,

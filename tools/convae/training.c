@@ -34,7 +34,7 @@ outcome training_check_outputs(const struct call *call)
 
 outcome training_begin(struct call *call, struct training *training, convae_train_options *options)
 {
-    if (call->curve_path)
+    if (call->curve_path || call->html)
         TRY(checked(convae_curve_new(call->context, &call->curve)));
     training->curve = call->curve;
     progress_begin(&training->progress);
@@ -62,5 +62,7 @@ outcome training_end(const struct call *call, convae_status status)
 outcome training_save(const struct call *call)
 {
     TRY(checked(convae_network_save(call->network, call->output)));
-    return call->curve ? checked(convae_curve_draw(call->curve, call->curve_path)) : SUCCESS;
+    if (call->curve_path)
+        TRY(checked(convae_curve_draw(call->curve, call->curve_path)));
+    return call_write_report(call, call->output, "the training data");
 }

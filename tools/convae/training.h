@@ -19,7 +19,7 @@ outcome training_begin(struct call *call, struct training *training, convae_trai
 /* Reports a run that was cancelled or failed. */
 outcome training_end(const struct call *call, convae_status status);
 
-/* Writes the model, and then the learning curve if one is wanted. */
+/* Writes the model, and then the learning curve and the report if they are wanted. */
 outcome training_save(const struct call *call);
 
 #endif

@@ -1,8 +1,10 @@
 /* Strict reading of options' values. */
 #include "values.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -78,6 +80,25 @@ static bool read_amount(const char *text, double *amount)
     return true;
 }
 
+/* Units go by 1024, and may end in B or iB. */
+static bool read_size(const char *text, uint64_t *bytes)
+{
+    static const char units[] = "KMGT";
+    char number[32] = "";
+    const size_t length = strspn(text, "0123456789.");
+    memcpy(number, text, length < sizeof number ? length : 0);
+    const char *rest = text + length;
+    const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : nullptr;
+    rest += unit != nullptr;
+    double amount;
+    if (!read_real(number, 0, &amount) ||
+        (*rest && strcasecmp(rest, "B") != 0 && (!unit || strcasecmp(rest, "iB") != 0)))
+        return false;
+    amount = ldexp(amount, unit ? 10 * (int)(unit - units + 1) : 0);
+    *bytes = (uint64_t)fmin(amount, 0x1p63);
+    return amount >= 0x1p20;
+}
+
 bool value_store(const struct command_option *option, const char *text, void *field)
 {
     switch (option->kind) {
@@ -97,6 +118,8 @@ bool value_store(const struct command_option *option, const char *text, void *fi
         return read_whole(text, 1, UINT64_MAX, field);
     case SEED:
         return read_whole(text, 0, UINT64_MAX, field);
+    case SIZE:
+        return read_size(text, field);
     case POSITIVE:
         return read_real(text, FLT_MIN, field);
     case STRENGTH:
@@ -120,6 +143,8 @@ const char *value_rule(const struct command_option *option)
         return "a whole number from 1 to 2^64 - 1";
     case SEED:
         return "a whole number from 0 to 2^64 - 1";
+    case SIZE:
+        return "a size from 1M up, such as 512M or 2G";
     case POSITIVE:
     case STRENGTH:
         return "a number above 0";

@@ -1,0 +1,32 @@
+/* Samples that do not fit in memory lie in an unnamed temporary file, which is mapped. */
+#ifndef CONVAE_DATA_SPILL_H
+#define CONVAE_DATA_SPILL_H
+
+#include <convae/context.h>
+#include <stdatomic.h>
+
+struct spill {
+    int descriptor;
+    size_t bytes;
+    char *map;             /* NULL until spill_map. */
+    size_t window;         /* The most bytes of the map to keep resident. */
+    atomic_size_t touched; /* Since its pages were last given back. */
+};
+
+/* Takes from the memory that the context allows for samples. False if there is not that much. */
+bool samples_claim(convae_context *context, size_t bytes);
+void samples_unclaim(convae_context *context, size_t bytes);
+
+convae_status spill_new(const convae_context *context, struct spill **spill);
+void spill_free(const convae_context *context, struct spill *spill);
+
+/* Each adds whole cache lines to the end of the file. Reserved ones are written through the map. */
+convae_status spill_append(struct spill *spill, const void *values, size_t bytes);
+convae_status spill_reserve(struct spill *spill, size_t bytes);
+
+convae_status spill_map(struct spill *spill);
+
+/* Announces a use of the map, from any thread. Pointers into it stay good whatever this does. */
+void spill_touch(struct spill *spill, size_t bytes);
+
+#endif

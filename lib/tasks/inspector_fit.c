@@ -1,0 +1,193 @@
+/* Designing and training an inspector, and setting its threshold. docs/inspector.md has more. */
+#include "core/memory.h"
+#include "core/sized.h"
+#include "data/background.h"
+#include "data/convert.h"
+#include "tasks/blemish.h"
+#include "tasks/inspector.h"
+#include "train/split.h"
+
+#include <math.h>
+
+enum {
+    USUAL_SIDE = 192,
+    PATCH_SIDE = 64,
+    MOST_HELD_BACK = 1000,
+};
+
+constexpr double USUAL_FALSE_ALARMS = 0.05;
+constexpr double HELD_BACK_SHARE = 0.2;
+
+struct call {
+    convae_inspector_options design;
+    struct terms terms;
+    struct split good;
+    convae_dataset *prepared; /* Of the good samples that train. */
+};
+
+static bool has_several_classes(const convae_dataset *data)
+{
+    for (size_t sample = 1; sample < data->count; sample++) {
+        if (data->labels[sample] != data->labels[0])
+            return true;
+    }
+    return false;
+}
+
+static convae_status select_good(const convae_dataset *data, convae_dataset **good)
+{
+    TRY(dataset_filter(data, sample_is_good, good));
+    if (*good && (*good)->count < data->count)
+        context_log(data->context, "learning from the %zu good images of %zu", (*good)->count,
+                    data->count);
+    if (*good)
+        return CONVAE_OK;
+    if (has_several_classes(data))
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "%s has several classes, and none is \"good\": give only good images, or put "
+                    "them in a folder of that name",
+                    data->inputs.stores[0]->name);
+    return dataset_select(data, nullptr, data->count, good);
+}
+
+/* Enough for the rate of false alarms, if half of the samples are. */
+static size_t held_back(const struct call *call, size_t count)
+{
+    const double share = call->terms.options.validation;
+    if (share > 0)
+        return (size_t)ceil(share * (double)count);
+    const double usual = fmin(ceil(HELD_BACK_SHARE * (double)count), MOST_HELD_BACK);
+    return size_min((size_t)fmax(usual, fmin(1 / call->design.false_alarms, (double)count)),
+                    count / 2);
+}
+
+static convae_status call_open(struct call *call, const convae_dataset *data,
+                               const convae_inspector_options *design,
+                               const convae_train_options *training)
+{
+    double *false_alarms = &call->design.false_alarms;
+    TRY(sized_read(&call->design, sizeof call->design, design));
+    TRY(design_read_terms(&call->terms, training, "an inspector"));
+    if (!(*false_alarms >= 0 && *false_alarms < 1))
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "the share of false alarms must be above 0 and below 1, not %g", *false_alarms);
+    *false_alarms = *false_alarms > 0 ? *false_alarms : USUAL_FALSE_ALARMS;
+    convae_dataset *good;
+    TRY(select_good(data, &good));
+    const struct split_request request = {
+        held_back(call, good->count),
+        .seed = random_derive(call->terms.options.seed, SEED_HOLD_OUT)};
+    const convae_status status = split_data(data->context, good, request, &call->good);
+    convae_dataset_free(good);
+    TRY(status);
+    if (!call->good.held_out || call->terms.options.validation == 0)
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "an inspector needs good images to train on, and others held back for its "
+                    "threshold");
+    return CONVAE_OK;
+}
+
+static void call_close(struct call *call)
+{
+    convae_dataset_free(call->prepared);
+    split_release(&call->good);
+}
+
+static convae_status store_settings(convae_network *network, const struct inspector *inspector)
+{
+    return settings_store(
+        network, INSPECTOR_JOB,
+        json_pack("{sf sf}", "scale", inspector->scale, "threshold", inspector->threshold));
+}
+
+/* A new good image is as likely to fall in any gap between the held-back scores. */
+static convae_status set_threshold(const struct call *call, struct inspector *inspector)
+{
+    const convae_dataset *held = call->good.held_out;
+    float *scores = memory_new_raw(held->context, held->count, sizeof *scores);
+    convae_status status = scores ? CONVAE_OK : CONVAE_ERROR_MEMORY;
+    for (size_t i = 0; i < held->count && status == CONVAE_OK; i++) {
+        double score = 0;
+        status = inspector_score(inspector, held, i, &score, nullptr);
+        scores[i] = (float)score;
+    }
+    const double gaps = (double)held->count + 1;
+    const size_t above = size_clamp((size_t)(call->design.false_alarms * gaps), 1, held->count);
+    if (status == CONVAE_OK) {
+        inspector->threshold = select_rank(scores, held->count, held->count - above);
+        context_log(held->context,
+                    "the threshold is %.4g, from %zu held-back images: expect %.1f%% of good ones "
+                    "to be flagged",
+                    inspector->threshold, held->count, 100 * (double)above / gaps);
+    }
+    memory_free(held->context, scores);
+    return status;
+}
+
+static convae_status fit(struct call *call, convae_network *network, struct inspector inspector)
+{
+    TRY(dataset_convert(call->good.training, inspector_prepare, &inspector, &call->prepared));
+    const struct damage damage = {.spoil = add_blemishes, .margin = 8};
+    const convae_status status =
+        restorer_train(network, call->prepared, nullptr, &damage, &call->terms);
+    if (status != CONVAE_OK && status != CONVAE_CANCELLED)
+        return status;
+    TRY(set_threshold(call, &inspector));
+    TRY(store_settings(network, &inspector));
+    return status;
+}
+
+static convae_status design_and_fit(struct call *call, convae_network **network)
+{
+    const convae_dataset *data = call->good.training;
+    convae_shape usual;
+    TRY(dataset_usual_shape(data, &usual));
+    const double side = call->design.side ? call->design.side : USUAL_SIDE;
+    const double scale = (float)fmin(side / sqrt((double)shape_pixels(usual)), 1);
+    usual.rows = (uint32_t)ceil(usual.rows * scale);
+    usual.columns = (uint32_t)ceil(usual.columns * scale);
+    const struct family family = {
+        .job = INSPECTOR_JOB,
+        .input = restorer_patch(usual, PATCH_SIDE, INSPECTOR_DEPTH),
+        .depth = INSPECTOR_DEPTH,
+        .describe = restorer_describe,
+        .least_maps = 8,
+        .most_maps = 32,
+        .wanted_samples = 1.5e5,
+    };
+    TRY(design_network(data->context, &family, call->design.maps, &call->terms, network));
+    restorer_start(*network, 1, 3);
+    return fit(call, *network, (struct inspector){*network, scale, 0});
+}
+
+convae_status convae_inspector_train(const convae_dataset *data,
+                                     const convae_inspector_options *design,
+                                     const convae_train_options *training,
+                                     convae_network **inspector)
+{
+    REQUIRE(data);
+    REQUIRE(inspector);
+    struct call call = {};
+    convae_network *made = nullptr;
+    convae_status status = call_open(&call, data, design, training);
+    if (status == CONVAE_OK)
+        status = design_and_fit(&call, &made);
+    call_close(&call);
+    return drill_hand_over(status, made, inspector);
+}
+
+convae_status convae_inspector_fit(convae_network *inspector, const convae_dataset *data,
+                                   const convae_inspector_options *design,
+                                   const convae_train_options *training)
+{
+    REQUIRE(inspector);
+    REQUIRE(data);
+    struct inspector ours;
+    TRY(inspector_open(&ours, inspector));
+    struct call call = {};
+    convae_status status = call_open(&call, data, design, training);
+    if (status == CONVAE_OK)
+        status = fit(&call, inspector, ours);
+    call_close(&call);
+    return status;
+}

@@ -1,0 +1,108 @@
+/* Which samples are good, and how well an inspector's scores tell them from the others. */
+#include "core/error.h"
+#include "core/memory.h"
+#include "core/sized.h"
+#include "data/naming.h"
+#include "tasks/inspector.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define GOOD "good ok normal"
+
+bool sample_is_good(const convae_dataset *data, size_t sample)
+{
+    const char *text = convae_dataset_text(data, sample);
+    if (text && naming_is_among(text, GOOD))
+        return true;
+    /* Below good/, further folders are batches or days. A label from elsewhere counts for more. */
+    const char *file = convae_dataset_file(data, sample);
+    bool is_under_good = false, text_is_folder = !text;
+    for (const char *slash; file && (slash = strchr(file, '/')); file = slash + 1) {
+        char folder[NAME_MAX + 1];
+        snprintf(folder, sizeof folder, "%.*s", (int)(slash - file), file);
+        is_under_good |= naming_is_among(folder, GOOD);
+        text_is_folder |= text && strcmp(folder, text) == 0;
+    }
+    return is_under_good && text_is_folder;
+}
+
+struct scored {
+    double score;
+    bool is_good;
+};
+
+static int compare_scores(const void *a, const void *b)
+{
+    const double first = ((const struct scored *)a)->score;
+    const double second = ((const struct scored *)b)->score;
+    return (first > second) - (first < second);
+}
+
+/* The share of pairs of a good sample and another in which the other scores higher. Ties halve. */
+static double area_under_curve(struct scored *scored, size_t count, size_t good)
+{
+    qsort(scored, count, sizeof *scored, compare_scores);
+    double wins = 0, good_below = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        double tied_good = 0;
+        for (; end < count && scored[end].score == scored[first].score; end++)
+            tied_good += scored[end].is_good;
+        wins += ((double)(end - first) - tied_good) * (good_below + tied_good / 2);
+        good_below += tied_good;
+    }
+    return good > 0 && good < count ? wins / ((double)good * (double)(count - good)) : NAN;
+}
+
+static double ratio(double part, uint64_t whole)
+{
+    return whole > 0 ? part / (double)whole : NAN;
+}
+
+static convae_status evaluate(const struct inspector *inspector, const convae_dataset *data,
+                              struct scored *scored, convae_inspector_evaluation *result)
+{
+    double good_scores = 0, flagged[2] = {};
+    for (size_t sample = 0; sample < data->count; sample++) {
+        const bool is_good = sample_is_good(data, sample);
+        if (!is_good && data->labels[sample] < 0)
+            continue;
+        double score;
+        TRY(inspector_score(inspector, data, sample, &score, nullptr));
+        scored[result->samples++] = (struct scored){score, is_good};
+        result->good += is_good;
+        good_scores += is_good ? score : 0;
+        flagged[is_good] += score > inspector->threshold;
+    }
+    if (result->good == 0)
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "no image of %s has the class \"good\": put those in a folder of that name, "
+                    "beside folders of defects",
+                    data->inputs.stores[0]->name);
+    result->loss = ratio(good_scores, result->good);
+    result->auroc = area_under_curve(scored, result->samples, result->good);
+    result->false_alarm_percent = 100 * ratio(flagged[true], result->good);
+    result->detected_percent = 100 * ratio(flagged[false], result->samples - result->good);
+    return CONVAE_OK;
+}
+
+convae_status convae_inspector_evaluate(const convae_network *inspector, const convae_dataset *data,
+                                        convae_inspector_evaluation *evaluation)
+{
+    REQUIRE(inspector);
+    REQUIRE(data);
+    REQUIRE(evaluation);
+    struct inspector ours;
+    TRY(inspector_open(&ours, inspector));
+    struct scored *scored = memory_new_raw(data->context, data->count, sizeof *scored);
+    if (!scored)
+        return CONVAE_ERROR_MEMORY;
+    convae_inspector_evaluation result = {};
+    const convae_status status = evaluate(&ours, data, scored, &result);
+    memory_free(data->context, scored);
+    TRY(status);
+    return sized_write(evaluation, &result, sizeof result);
+}

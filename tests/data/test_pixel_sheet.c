@@ -1,0 +1,162 @@
+/* CSV files with one sample to a row. */
+#include "support/data_files.h"
+#include "support/harness.h"
+#include "support/sandbox.h"
+#include "tensor/shape.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    ROWS = 5,
+    SIDE = 6,
+    PIXELS = SIDE * SIDE,
+};
+
+/* How a person or a program might save the same five images. */
+static const struct style {
+    const char *top, *separator, *line_end;
+    const char *label_heading, *pixel_heading; /* No header if NULL. */
+    bool label_is_last, has_index;
+} styles[] = {
+    {"", ",", "\n", .label_heading = "label", "pixel"},
+    {"", ",", "\n", .label_heading = nullptr},
+    {"", " ", "\n", .label_is_last = true},
+    {"\xEF\xBB\xBF", ";", "\r\n", .label_heading = "CLASS", "p"},
+    {"Digits, May 2026\r\r", "\t", "\r", "Label", "", .label_is_last = true},
+    {"Scans;;;\n", ";", "\n;;;\n\n", .label_heading = "target", "x"},
+    {"", ",", "\n", "y", "", .label_is_last = true, .has_index = true},
+    {"", ", ", "\n", .label_heading = "Ziffer", "p"},
+};
+
+static int pixel_at(int row, int index)
+{
+    return (row * 59 + index * index * 7) % 256;
+}
+
+static void write_row(FILE *file, const struct style *style, int row)
+{
+    char label[16];
+    snprintf(label, sizeof label, "%d", row % 3);
+    const char *cell = row < 0 ? style->label_heading : label;
+    if (style->has_index)
+        fprintf(file, "%.*d%s", row >= 0, row < 0 ? 0 : row, style->separator);
+    if (!style->label_is_last)
+        fprintf(file, "%s%s", cell, style->separator);
+    for (int i = 0; i < PIXELS; i++)
+        fprintf(file, "%s%s%d", i ? style->separator : "", row < 0 ? style->pixel_heading : "",
+                row < 0 ? i : pixel_at(row, i));
+    if (style->label_is_last)
+        fprintf(file, "%s%s", style->separator, cell);
+    fputs(style->line_end, file);
+}
+
+static void write_sheet(const char *path, const struct style *style)
+{
+    write_text(path, style->top);
+    FILE *file = fopen(path, "a");
+    ck_assert_ptr_nonnull(file);
+    for (int row = style->label_heading ? -1 : 0; row < ROWS; row++)
+        write_row(file, style, row);
+    fclose(file);
+}
+
+START_TEST(every_style_gives_the_same_images_and_labels)
+{
+    write_sheet("data/digits_train.csv", &styles[_i]);
+    write_text("data/digits_test.csv", "");
+    convae_dataset *data;
+    convae_tensor *images;
+    int32_t labels[ROWS];
+    ASSERT_OK(convae_dataset_open(sandbox, "data", nullptr, &data));
+    ck_assert_uint_eq(data_info_of(data).samples, ROWS);
+    ck_assert(shape_equal(data_info_of(data).shape, (convae_shape){1, SIDE, SIDE}));
+    ASSERT_OK(convae_tensor_new(sandbox, ROWS, &(convae_shape){1, SIDE, SIDE}, &images));
+    ASSERT_OK(convae_dataset_read(data, 0, images, labels));
+    for (int i = 0; i < ROWS * PIXELS; i++) {
+        ck_assert_int_eq(labels[i / PIXELS], i / PIXELS % 3);
+        ck_assert_float_eq_tol(255 * convae_tensor_values(images)[i],
+                               (float)pixel_at(i / PIXELS, i % PIXELS), 1e-3F);
+    }
+    convae_tensor_free(images);
+    convae_dataset_free(data);
+}
+END_TEST
+
+static int ramp(int channel, int pixel)
+{
+    return 70 * channel + 3 * (pixel / SIDE) + 15 * (pixel % SIDE);
+}
+
+START_TEST(colours_may_lie_in_planes_or_together)
+{
+    FILE *file = fopen("rgb.csv", "w");
+    ck_assert_ptr_nonnull(file);
+    for (int i = 0; i < 3 * PIXELS; i++)
+        fprintf(file, "%d,", _i ? ramp(i % 3, i / 3) : ramp(i / PIXELS, i % PIXELS));
+    fputs("cat\n", file);
+    fclose(file);
+    convae_dataset *data;
+    ASSERT_OK(convae_dataset_open(sandbox, "rgb.csv", nullptr, &data));
+    ck_assert_str_eq(convae_dataset_text(data, 0), "cat");
+    float *values = samples_of(data, (convae_shape){3, SIDE, SIDE});
+    for (int i = 0; i < 3 * PIXELS; i++)
+        ck_assert_float_eq_tol(255 * values[i], (float)ramp(i / PIXELS, i % PIXELS), 1e-3F);
+    free(values);
+    convae_dataset_free(data);
+}
+END_TEST
+
+START_TEST(other_numbers_are_features_as_they_are)
+{
+    write_text("a.csv", "id;length;width;class\n1;5,5;-2;iris\n2;300;1e-1;\n");
+    convae_dataset *data;
+    ASSERT_OK(convae_dataset_open(sandbox, "a.csv", nullptr, &data));
+    ck_assert_uint_eq(data_info_of(data).labelled, 1);
+    float *values = samples_of(data, (convae_shape){2, 1, 1});
+    assert_close(values, (float[]){5.5F, -2, 300, 0.1F}, 4, 0, "features");
+    free(values);
+    convae_dataset_free(data);
+}
+END_TEST
+
+static const struct {
+    const char *text, *words;
+} bad[] = {
+    {"a,b,label\n1,2,0\n1,x,0\n", "row 3 has \"x\" in column 2"},
+    {"a,b,c,label\n1,2,3,0\n\n1,2\n", "row 4 has \"\" in column 3"},
+    {"a,b,label\n1,nan,0\n", "not a number"},
+    {"1,2,3\n4,5,6\n", "not clear which"},
+    {"label,a,class\n1,2,3\n", "both headed"},
+    {"a,b,label\n", "no row of numbers"},
+    {"", "no row of numbers"},
+};
+
+START_TEST(trouble_is_named)
+{
+    write_text("a.csv", bad[_i].text);
+    ASSERT_FAILS(try_open("a.csv", DEFAULTS), CONVAE_ERROR_FORMAT, bad[_i].words);
+}
+END_TEST
+
+static convae_status open_sheet(void)
+{
+    return try_open("a.csv", DEFAULTS);
+}
+
+START_TEST(refused_memory_leaks_nothing)
+{
+    write_sheet("a.csv", &styles[1]);
+    fail_each_allocation(open_sheet);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    use_sandbox(tests);
+    tcase_add_loop_test(tests, every_style_gives_the_same_images_and_labels, 0, COUNT_OF(styles));
+    tcase_add_loop_test(tests, colours_may_lie_in_planes_or_together, 0, 2);
+    tcase_add_test(tests, other_numbers_are_features_as_they_are);
+    tcase_add_loop_test(tests, trouble_is_named, 0, COUNT_OF(bad));
+    tcase_add_test(tests, refused_memory_leaks_nothing);
+}

@@ -1,0 +1,227 @@
+/* The denoiser and the inspector, on smooth waves. */
+#include "core/memory.h"
+#include "support/workshop.h"
+#include "tasks/patch.h"
+#include "tasks/restorer.h"
+#include "tensor/tensor.h"
+
+#include <math.h>
+#include <string.h>
+
+#define DENOISER(...) (&(convae_denoiser_options){sizeof(convae_denoiser_options), __VA_ARGS__})
+#define INSPECTOR(...) (&(convae_inspector_options){sizeof(convae_inspector_options), __VA_ARGS__})
+
+static convae_tensor *make_waves(size_t samples, convae_shape shape, uint64_t seed)
+{
+    convae_tensor *waves = make_tensor(samples, shape);
+    struct random random = {seed};
+    float *value = waves->values;
+    for (size_t plane = 0; plane < samples * shape.channels; plane++) {
+        const float phase = random_between(&random, 0, 7),
+                    pace = random_between(&random, 0.1F, 0.3F);
+        for (size_t row = 0; row < shape.rows; row++) {
+            for (size_t column = 0; column < shape.columns; column++, value++)
+                *value = 0.5F + 0.2F * sinf(phase + pace * (float)(row + column)) + 0.01F * *value;
+        }
+    }
+    return waves;
+}
+
+static convae_dataset *wave_data(size_t samples, convae_shape shape, uint64_t seed)
+{
+    return make_dataset(make_waves(samples, shape, seed), nullptr);
+}
+
+static convae_network *denoiser_of(uint32_t channels, uint64_t steps)
+{
+    convae_network *denoiser;
+    ASSERT_OK(convae_denoiser_train(wave_data(20, (convae_shape){channels, 16, 16}, 1),
+                                    DENOISER(.maps = 4, .noise = 25),
+                                    OPTIONS(.steps = steps, .validation = 0.1), &denoiser));
+    return denoiser;
+}
+
+START_TEST(a_patch_is_flipped_turned_and_reflected)
+{
+    const struct sample image = {(float[]){1, 2, 3, 4, 5, 6}, {1, 2, 3}, CONVAE_TYPE_FLOAT32, true};
+    float got[6];
+    patch_read(image, &(struct patch){{1, 2, 3}, 1, .left = 1}, got);
+    assert_close(got, (float[]){5, 6, 6, 5, 6, 6}, 6, 0, "reflected");
+    patch_read(image, &(struct patch){{1, 2, 2}, .flips_columns = true, .transposes = true}, got);
+    assert_close(got, (float[]){2, 5, 1, 4}, 4, 0, "turned");
+}
+END_TEST
+
+/* Either kind of network, on either kind of image. */
+START_TEST(noise_of_the_given_strength_is_removed)
+{
+    convae_network *denoiser = denoiser_of(_i % 2 ? 3 : 1, 300);
+    convae_denoiser_evaluation result = {.size = sizeof result};
+    ASSERT_OK(convae_denoiser_evaluate(denoiser,
+                                       wave_data(4, (convae_shape){_i / 2 ? 3 : 1, 45, 38}, 2),
+                                       DENOISER(.noise = 25), &result));
+    ck_assert_double_eq_tol(result.noisy_psnr, 20 * log10(255.0 / 25), 0.3);
+    ck_assert_double_gt(result.psnr, result.noisy_psnr + 3);
+    convae_network_free(denoiser);
+}
+END_TEST
+
+START_TEST(targets_teach_in_place_of_noise)
+{
+    const convae_shape shape = {1, 16, 16};
+    convae_tensor *bright = make_waves(8, shape, 1), *dim = make_tensor(8, shape);
+    for (size_t i = 0; i < tensor_length(dim); i++)
+        dim->values[i] = bright->values[i] - 0.1F;
+    convae_dataset *pairs;
+    convae_network *denoiser;
+    convae_denoiser_evaluation result = {.size = sizeof result};
+    ASSERT_OK(convae_dataset_with_targets(make_dataset(dim, nullptr), make_dataset(bright, nullptr),
+                                          &pairs));
+    ASSERT_OK(convae_denoiser_train(pairs, DENOISER(.maps = 2), OPTIONS(.steps = 1), &denoiser));
+    ASSERT_OK(convae_denoiser_fit(denoiser, pairs, nullptr, OPTIONS(.steps = 200)));
+    ASSERT_OK(convae_denoiser_evaluate(denoiser, pairs, nullptr, &result));
+    ck_assert_double_eq_tol(result.noisy_psnr, 20, 1e-3);
+    ck_assert_double_gt(result.psnr, 30);
+    ASSERT_FAILS(convae_denoiser_fit(denoiser, pairs, DENOISER(.noise = 5), nullptr),
+                 CONVAE_ERROR_ARGUMENT, "either noise");
+    convae_network_free(denoiser);
+    convae_dataset_free(pairs);
+}
+END_TEST
+
+/* Random weights throughout reach as far as any can, and the truth is one pass over the image. */
+START_TEST(tiles_leave_no_seams)
+{
+    const convae_shape shapes[] = {{1, 1104, 24}, {1, 528, 600}};
+    const convae_shape shape = shapes[_i % 2];
+    const struct family family = {"denoiser", {1, 16, 16}, .depth = 2 + (size_t)_i / 2};
+    convae_network *networks[2];
+    for (size_t i = 0; i < COUNT_OF(networks); i++) {
+        struct text text = {.context = workshop.context};
+        text_append(&text, "input " SHAPE_FORMAT "\n", SHAPE_FIELDS(i ? shape : family.input));
+        restorer_describe(&family, 2, &text);
+        char *description = text_finish(&text);
+        networks[i] = make_network(description);
+        memory_free(workshop.context, description);
+    }
+    memcpy(networks[1]->values, networks[0]->values, networks[0]->value_count * sizeof(float));
+    ASSERT_OK(network_set_job(networks[0], family.job, "{}"));
+    convae_tensor *image = make_tensor(1, shape), *cleaned = make_tensor(1, shape);
+    ASSERT_OK(convae_denoiser_clean(networks[0], make_dataset(image, nullptr), 0, cleaned));
+    assert_close(cleaned->values, make_prediction(networks[1], image, nullptr)->values,
+                 shape_values(shape), 1e-4, "tiles");
+}
+END_TEST
+
+/* Every other image has a dark spot at (20, 9). */
+static convae_dataset *spotted_waves(size_t samples, convae_shape shape)
+{
+    const char *classes[64];
+    convae_tensor *waves = make_waves(samples, shape, 3);
+    for (size_t i = 0; i < samples; i++) {
+        classes[i] = i % 2 ? "spot" : "Good";
+        for (size_t at = 0; i % 2 && at < 9; at++)
+            waves->values[i * shape_values(shape) + (19 + at / 3) * shape.columns + 8 + at % 3] /=
+                2;
+    }
+    convae_dataset *data;
+    ASSERT_OK(convae_dataset_with_texts(make_dataset(waves, nullptr), classes, &data));
+    return data;
+}
+
+START_TEST(an_inspector_finds_spots_where_they_are)
+{
+    const convae_shape shape = {1, 32, 32};
+    convae_dataset *data = spotted_waves(60, shape);
+    convae_network *inspector;
+    ASSERT_OK(
+        convae_inspector_train(data, INSPECTOR(.maps = 4), OPTIONS(.steps = 250), &inspector));
+    ck_assert_ptr_nonnull(strstr(workshop.log, "30 good images of 60"));
+    convae_inspection inspection = {.size = sizeof inspection};
+    convae_tensor *heat = make_tensor(1, shape);
+    ASSERT_OK(convae_inspector_inspect(inspector, data, 1, heat, &inspection));
+    ck_assert(inspection.anomalous);
+    ck_assert_double_eq(heat->values[20 * 32 + 9], inspection.score);
+    convae_inspector_evaluation result = {.size = sizeof result};
+    ASSERT_OK(convae_inspector_evaluate(inspector, data, &result));
+    ck_assert_double_gt(result.auroc, 0.98);
+    convae_network_free(inspector);
+    convae_dataset_free(data);
+}
+END_TEST
+
+/* An inspector of one step has scores that overlap. */
+START_TEST(auroc_counts_pairs_and_the_threshold_keeps_its_rate)
+{
+    const convae_shape shape = {1, 24, 16};
+    convae_network *inspector;
+    ASSERT_OK(convae_inspector_train(wave_data(1000, shape, 4),
+                                     INSPECTOR(.maps = 2, .false_alarms = 0.3), OPTIONS(.steps = 1),
+                                     &inspector));
+    convae_inspection inspection = {.size = sizeof inspection};
+    const convae_dataset *good = wave_data(300, shape, 5);
+    double flagged = 0;
+    for (size_t i = 0; i < 300; i++) {
+        ASSERT_OK(convae_inspector_inspect(inspector, good, i, nullptr, &inspection));
+        flagged += inspection.anomalous;
+    }
+    ck_assert_double_eq_tol(flagged / 300, 0.3, 0.1);
+
+    convae_dataset *data = spotted_waves(40, shape);
+    double scores[40], wins = 0;
+    for (size_t i = 0; i < COUNT_OF(scores); i++) {
+        ASSERT_OK(convae_inspector_inspect(inspector, data, i, nullptr, &inspection));
+        scores[i] = inspection.score;
+    }
+    for (size_t pair = 0; pair < 400; pair++)
+        wins += scores[pair / 20 * 2 + 1] > scores[pair % 20 * 2];
+    convae_inspector_evaluation result = {.size = sizeof result};
+    ASSERT_OK(convae_inspector_evaluate(inspector, data, &result));
+    ck_assert(wins > 0 && wins < 400);
+    ck_assert_double_eq_tol(result.auroc, wins / 400, 1e-9);
+    convae_network_free(inspector);
+    convae_dataset_free(data);
+}
+END_TEST
+
+static convae_status train_and_use(const convae_dataset *data, bool inspects)
+{
+    convae_network *made = nullptr;
+    convae_inspection inspection = {.size = sizeof inspection};
+    convae_denoiser_evaluation result = {.size = sizeof result};
+    const convae_train_options *options = OPTIONS(.steps = 1, .batch = 1);
+    convae_status status =
+        inspects ? convae_inspector_train(data, INSPECTOR(.maps = 1), options, &made)
+                 : convae_denoiser_train(data, DENOISER(.maps = 1, .noise = 9), options, &made);
+    if (status == CONVAE_OK)
+        status = inspects ? convae_inspector_inspect(made, data, 0, nullptr, &inspection)
+                          : convae_denoiser_evaluate(made, data, DENOISER(.noise = 9), &result);
+    convae_network_free(made);
+    return status;
+}
+
+START_TEST(refused_memory_leaks_nothing)
+{
+    const convae_dataset *data = wave_data(2, (convae_shape){1, 3, 9}, 1);
+    const size_t live = workshop.live_allocations;
+    convae_status status = CONVAE_ERROR_MEMORY;
+    for (size_t nth = 1; status == CONVAE_ERROR_MEMORY; nth += 3) {
+        workshop.failing_allocation = workshop.allocations + nth;
+        status = train_and_use(data, _i);
+        ck_assert_uint_eq(workshop.live_allocations, live);
+    }
+    ASSERT_OK(status);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    workshop_attach(tests);
+    tcase_add_test(tests, a_patch_is_flipped_turned_and_reflected);
+    tcase_add_loop_test(tests, noise_of_the_given_strength_is_removed, 0, 4);
+    tcase_add_test(tests, targets_teach_in_place_of_noise);
+    tcase_add_loop_test(tests, tiles_leave_no_seams, 0, 4);
+    tcase_add_test(tests, an_inspector_finds_spots_where_they_are);
+    tcase_add_test(tests, auroc_counts_pairs_and_the_threshold_keeps_its_rate);
+    tcase_add_loop_test(tests, refused_memory_leaks_nothing, 0, 2);
+}

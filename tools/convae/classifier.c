@@ -1,0 +1,25 @@
+/* The classifier job: few labels, and images without any. Its models are used as any others are. */
+#include "jobs.h"
+
+/* Three times the network's sides, so that shrinking twice is as good as shrinking once. */
+static uint64_t least_side(const struct call *call)
+{
+    const convae_shape input = call->network_info.input;
+    const uint64_t side = input.rows > input.columns ? input.rows : input.columns;
+    return 3 * (call->network ? side : call->side ? call->side : 32);
+}
+
+static convae_status train(struct call *call, const convae_train_options *options)
+{
+    const convae_classifier_options design = {sizeof design, call->maps,         call->side,
+                                              call->mirror,  call->stack_choice, call->guesses};
+    return call->network ? convae_classifier_fit(call->network, call->data, &design, options)
+                         : convae_classifier_train(call->data, &design, options, &call->network);
+}
+
+const struct job classifier_job = {
+    .name = "classifier",
+    .takes = TAKES_LABELLED | TAKES_UNLABELLED | TAKES_SIDE | TAKES_COACHING | TAKES_CLASSES,
+    .least_side = least_side,
+    .train = train,
+};
