@@ -1,16 +1,19 @@
 /* An image's class is the outermost of its folders that says something of it. */
 #include "data/class_folders.h"
 
-#include "core/error.h"
 #include "core/memory.h"
+#include "core/sizes.h"
 #include "core/string_list.h"
+#include "core/text.h"
 #include "core/utf8.h"
 
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
-#define WRAPPING "train training test testing images image imgs img data dataset pictures photos"
+#define WRAPPING                                                                                   \
+    "train training test testing labelled labeled images image imgs img data dataset pictures "    \
+    "photos"
 #define NO_CLASS "unlabelled unlabeled"
 
 struct name {
@@ -29,42 +32,72 @@ static struct name take_folder(const char **path)
     return name;
 }
 
-static struct name class_in(const char *path)
+/* Beside other classes, even "photos" or "train" is one, if the images lie right in it. */
+static struct name class_in(const char *path, bool has_siblings)
 {
     struct name name;
     do
         name = take_folder(&path);
-    while (name.text[0] && naming_is_among(name.text, WRAPPING));
-    return name;
+    while (name.text[0] && naming_is_among(name.text, WRAPPING) &&
+           (!has_siblings || strchr(path, '/')));
+    return name.text[0] && naming_is_among(name.text, NO_CLASS) ? (struct name){} : name;
 }
 
-/* The bytes of the outer folders that all images share, short of the last that could be a class. */
-static size_t shared_bytes(const struct image_list *list)
+static bool has_class(const char *path)
 {
-    const char *first = image_list_name(list, 0);
-    const char *last = image_list_name(list, list->count - 1);
-    size_t shared = 0;
+    return class_in(path, false).text[0];
+}
+
+/* The outer folders that all images with a class share, short of the last that could be one. */
+struct shared {
+    const char *path; /* NULL if no image has a class. */
+    size_t bytes;
+};
+
+static struct shared find_shared(const struct image_list *list)
+{
+    const char *first = nullptr, *last = nullptr;
+    for (size_t i = 0; i < list->count; i++) {
+        if (has_class(image_list_name(list, i))) {
+            last = image_list_name(list, i);
+            first = first ? first : last;
+        }
+    }
+    struct shared shared = {first, 0};
     /* The list is sorted, so what its ends have in common, all have. */
-    for (size_t at = 0; first[at] && first[at] == last[at]; at++) {
-        if (first[at] == '/' &&
-            (class_in(first + at + 1).text[0] || class_in(last + at + 1).text[0]))
-            shared = at + 1;
+    for (size_t at = 0; first && first[at] && first[at] == last[at]; at++) {
+        if (first[at] == '/' && (has_class(first + at + 1) || has_class(last + at + 1)))
+            shared.bytes = at + 1;
     }
     return shared;
 }
 
+/* A class's name is UTF-8, so any other byte becomes its number, as in a web address. */
+static char *spell(const convae_context *context, const char *name)
+{
+    struct text text = {.context = context};
+    while (*name) {
+        const size_t bytes = utf8_printable_bytes(name);
+        if (bytes > 0)
+            text_append(&text, "%.*s", (int)bytes, name);
+        else
+            text_append(&text, "%%%02X", (unsigned char)*name);
+        name += size_max(bytes, 1);
+    }
+    return text_finish(&text);
+}
+
 static convae_status find_classes(const struct image_list *list, const char **found, bool *any)
 {
-    const size_t shared = shared_bytes(list);
-    for (size_t i = 0; i < list->count; i++) {
-        const struct name name = class_in(image_list_name(list, i) + shared);
-        if (!name.text[0] || naming_is_among(name.text, NO_CLASS))
+    const struct shared shared = find_shared(list);
+    for (size_t i = 0; shared.path && i < list->count; i++) {
+        const char *path = image_list_name(list, i);
+        if (strncmp(path, shared.path, shared.bytes) != 0)
             continue;
-        if (!utf8_is_printable(name.text))
-            return FAIL(CONVAE_ERROR_FORMAT,
-                        "%s: its folder names a class, but not in printable UTF-8: rename it",
-                        list->paths[i]);
-        found[i] = memory_copy(list->context, name.text, strlen(name.text));
+        const struct name name = class_in(path + shared.bytes, true);
+        if (!name.text[0])
+            continue;
+        found[i] = spell(list->context, name.text);
         if (!found[i])
             return CONVAE_ERROR_MEMORY;
         *any = true;

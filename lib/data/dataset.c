@@ -118,6 +118,16 @@ size_t dataset_classes(const convae_dataset *dataset)
     return highest < 0 ? 0 : (size_t)highest + 1;
 }
 
+bool dataset_has_several_classes(const convae_dataset *dataset)
+{
+    const int32_t highest = (int32_t)dataset_classes(dataset) - 1;
+    for (size_t sample = 0; sample < dataset->count; sample++) {
+        if (dataset->labels[sample] >= 0 && dataset->labels[sample] != highest)
+            return true;
+    }
+    return false;
+}
+
 size_t dataset_labelled(const convae_dataset *dataset)
 {
     size_t labelled = 0;

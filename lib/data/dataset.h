@@ -19,6 +19,9 @@ convae_status dataset_of_targets(const convae_dataset *dataset, convae_dataset *
 /* -1 for a sample without a label. */
 int32_t dataset_label(const convae_dataset *dataset, size_t sample);
 
+/* True if the sample has a text, and that is more than its folder's name. */
+bool dataset_has_written_text(const convae_dataset *dataset, size_t sample);
+
 /* Passes `status` on, and if it is a failure, puts the sample's file or number before its message.
  */
 convae_status dataset_locate(const convae_dataset *dataset, size_t sample, convae_status status);

@@ -53,6 +53,7 @@ convae_status dataset_set_label(convae_dataset *dataset, size_t sample, double l
 size_t dataset_classes(const convae_dataset *dataset);
 
 size_t dataset_labelled(const convae_dataset *dataset);
+bool dataset_has_several_classes(const convae_dataset *dataset);
 
 /* Stores `made` in `result` if all went well, and otherwise frees it. */
 static inline convae_status dataset_hand_over(convae_status status, convae_dataset *made,

@@ -34,6 +34,7 @@ static convae_status fill_store(struct image_list *list, struct image_request re
         TRY(label_sheet_read(request.sheet, list, &store->texts));
     else if (request.finds_classes)
         TRY(class_folders_read(list, &store->texts));
+    store->texts_are_folders = !request.sheet;
     store->files = strings_copy(store->context, list->paths, list->count);
     if (!store->files)
         return CONVAE_ERROR_MEMORY;

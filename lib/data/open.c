@@ -8,6 +8,9 @@
 #include "data/images.h"
 #include "data/pixel_sheet.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 struct request {
     convae_context *context;
     convae_split split;
@@ -116,6 +119,32 @@ static convae_status read_path(const struct request *request, const char *path,
     return status;
 }
 
+/* The first number in a file's own name, or -1. */
+static long long number_in(const char *file)
+{
+    const char *slash = file ? strrchr(file, '/') : nullptr;
+    const char *digits = file ? strpbrk(slash ? slash : file, "0123456789") : nullptr;
+    return digits ? strtoll(digits, nullptr, 10) : -1;
+}
+
+/* Files pair up in the order of their names, in which 10 comes before 8 but after 08. */
+static convae_status check_numbers_agree(const convae_dataset *inputs,
+                                         const convae_dataset *targets)
+{
+    for (size_t i = 0; inputs->count == targets->count && inputs->count > 1 && i < inputs->count;
+         i++) {
+        const char *input = convae_dataset_file(inputs, i),
+                   *target = convae_dataset_file(targets, i);
+        if (number_in(input) >= 0 && number_in(target) >= 0 &&
+            number_in(input) != number_in(target))
+            return FAIL(CONVAE_ERROR_FORMAT,
+                        "by the order of their names, %s would get the target %s: number each "
+                        "image as its target is",
+                        input, target);
+    }
+    return CONVAE_OK;
+}
+
 static convae_status pair_with_targets(const convae_dataset *inputs,
                                        const convae_dataset_options *options,
                                        convae_dataset **paired)
@@ -123,6 +152,8 @@ static convae_status pair_with_targets(const convae_dataset *inputs,
     const struct request request = {inputs->context, options->split, .as_targets = true};
     convae_dataset *targets = nullptr;
     convae_status status = read_path(&request, options->targets, &targets);
+    if (status == CONVAE_OK)
+        status = check_numbers_agree(inputs, targets);
     if (status == CONVAE_OK)
         status = convae_dataset_with_targets(inputs, targets, paired);
     convae_dataset_free(targets);

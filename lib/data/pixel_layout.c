@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define LABEL_HEADINGS "label labels class classes category target y digit"
-#define INDEX_HEADINGS "id index idx imageid"
+#define INDEX_HEADINGS "id index idx imageid file filename path name"
 #define ASK_FOR_HEADER "add a header row that names the label's column \"label\""
 
 enum {
@@ -163,9 +163,12 @@ static bool is_header(const struct pixel_layout *layout, const struct sheet_row 
 static convae_status read_header(struct pixel_layout *layout, const struct sheet_row *row)
 {
     const char *first = row->cells[0];
-    if (!*first || naming_is_among(first, INDEX_HEADINGS) || strcmp(first, "Unnamed: 0") == 0)
+    if (!*first || strcmp(first, "Unnamed: 0") == 0)
         layout->index_column = 0;
     for (size_t column = 0; column < row->width; column++) {
+        if (layout->index_column == NO_COLUMN && *row->cells[column] &&
+            naming_is_among(row->cells[column], INDEX_HEADINGS))
+            layout->index_column = column;
         if (!*row->cells[column] || !naming_is_among(row->cells[column], LABEL_HEADINGS))
             continue;
         if (layout->label_column != NO_COLUMN)
@@ -247,10 +250,12 @@ static bool may_hold_classes(const struct end_column *end)
 static convae_status guess_label_column(struct pixel_layout *layout)
 {
     const size_t values = pixel_layout_values(layout);
+    const size_t last = layout->width - 1;
     struct end_column ends[2];
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        ends[i] = (struct end_column){layout, i ? layout->width - 1 : layout->index_column == 0,
-                                      .lowest = INFINITY, .highest = -INFINITY};
+        ends[i] = (struct end_column){
+            layout, i ? last - (layout->index_column == last) : layout->index_column == 0,
+            .lowest = INFINITY, .highest = -INFINITY};
         TRY(pixel_layout_visit(layout, SURVEYED_ROWS, survey_end, &ends[i]));
     }
     if (holds_names(&ends[0]) != holds_names(&ends[1])) {

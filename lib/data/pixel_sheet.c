@@ -108,11 +108,27 @@ static convae_type type_of(const struct reading *reading)
     return reading->highest > UINT8_MAX ? CONVAE_TYPE_UINT16 : CONVAE_TYPE_UINT8;
 }
 
+/* So that one fraction among pixels of 0 to 255 does not change the scale of a whole file. */
+static float float_scale(const struct reading *reading)
+{
+    const bool are_like_bytes = reading->shape.rows > 1 && reading->lowest >= 0 &&
+                                reading->highest > 1.5F && reading->highest <= UINT8_MAX;
+    return are_like_bytes ? 1.0F / UINT8_MAX : 1;
+}
+
 static convae_status keep_label(struct reading *reading, const struct sheet_row *row)
 {
     const char *label = sheet_cell(row, reading->layout.label_column);
     if (!*label)
         return CONVAE_OK;
+    /* NumPy saves the class 5 as 5.000000000000000000e+00. */
+    char digits[16];
+    float number;
+    if (strstr(label, "e+") && pixel_layout_number(&reading->layout, label, &number) &&
+        number == floorf(number) && fabsf(number) < CLASSES_LIMIT) {
+        snprintf(digits, sizeof digits, "%d", (int)number);
+        label = digits;
+    }
     if (!utf8_is_printable(label))
         return FAIL(CONVAE_ERROR_FORMAT, "the label of row %zu is not printable UTF-8",
                     row->number);
@@ -134,7 +150,7 @@ static convae_status keep_row(void *state, const struct sheet_row *row)
     for (size_t i = 0; i < shape_values(store->shape); i++) {
         const float value = reading->values[is_mixed ? i % pixels * 3 + i / pixels : i];
         if (store->type == CONVAE_TYPE_FLOAT32)
-            ((float *)to.pixels)[i] = value;
+            ((float *)to.pixels)[i] = value * float_scale(reading);
         else
             raster_put(&to, i, (uint32_t)value);
     }

@@ -47,6 +47,7 @@ struct store {
     const char **files, **texts; /* Each is NULL, or has a string or NULL for every sample. */
     const char **class_names;    /* NULL, or pointers into `class_text` or `texts`. */
     char *class_text;
+    bool texts_are_folders;
 };
 
 static inline size_t type_bytes(convae_type type)

@@ -9,7 +9,8 @@
 #include <string.h>
 
 enum {
-    NO_NUMBER = -2
+    NO_NUMBER = -2,
+    FOLDER_NUMBERS = 1000,
 };
 
 /* The class that a text is the number of, or -1 for no label. Data frames save 7 as 7.0. */
@@ -23,13 +24,20 @@ static int32_t as_number(const char *text)
     return number >= -1 && number < CLASSES_LIMIT ? (int32_t)number : NO_NUMBER;
 }
 
+/* A folder such as 2026 or 007 names its class, and does not number it. */
+static bool is_mere_name(const char *text, int32_t number)
+{
+    return number >= FOLDER_NUMBERS || (text[0] == '0' && text[1]);
+}
+
 /* With no others, -1 and 1 are the names of two classes, as support vector machines have them. */
 static bool are_numbers(const struct store *store)
 {
     bool has_minus_one = false, has_others = false;
     for (size_t i = 0; i < store->count; i++) {
         const int32_t number = store->texts[i] ? as_number(store->texts[i]) : 1;
-        if (number == NO_NUMBER)
+        if (number == NO_NUMBER ||
+            (store->texts_are_folders && store->texts[i] && is_mere_name(store->texts[i], number)))
             return false;
         has_minus_one |= number == -1;
         has_others |= abs(number) != 1;
@@ -108,6 +116,12 @@ const char *convae_dataset_text(const convae_dataset *dataset, size_t sample)
     const struct sample_address address = dataset->inputs.addresses[sample];
     const struct store *store = dataset->inputs.stores[address.store];
     return store->texts ? store->texts[address.index] : nullptr;
+}
+
+bool dataset_has_written_text(const convae_dataset *dataset, size_t sample)
+{
+    return convae_dataset_text(dataset, sample) &&
+           !dataset->inputs.stores[dataset->inputs.addresses[sample].store]->texts_are_folders;
 }
 
 const char *convae_dataset_file(const convae_dataset *dataset, size_t sample)

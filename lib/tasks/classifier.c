@@ -222,12 +222,16 @@ static convae_status design_and_fit(struct call *call, convae_network **network)
     const convae_dataset *given = call->given;
     struct family family = {
         .job = JOB,
-        .classes = size_max(size_max(dataset_classes(given), given->class_name_count), 2),
+        .classes = size_max(dataset_classes(given), given->class_name_count),
         .describe = describe,
         .least_maps = 16,
         .most_maps = 128,
         .wanted_samples = 8e5,
     };
+    if (!dataset_has_several_classes(given))
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "the labelled images of %s are all of one class, and a classifier needs two",
+                    given->inputs.stores[0]->name);
     TRY(choose_input(call, &family.input));
     TRY(design_network(given->context, &family, call->design.maps, &call->terms, network));
     TRY(prepare(call, *network));

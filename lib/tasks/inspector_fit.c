@@ -25,15 +25,6 @@ struct call {
     convae_dataset *prepared; /* Of the good samples that train. */
 };
 
-static bool has_several_classes(const convae_dataset *data)
-{
-    for (size_t sample = 1; sample < data->count; sample++) {
-        if (data->labels[sample] != data->labels[0])
-            return true;
-    }
-    return false;
-}
-
 static convae_status select_good(const convae_dataset *data, convae_dataset **good)
 {
     TRY(dataset_filter(data, sample_is_good, good));
@@ -42,7 +33,7 @@ static convae_status select_good(const convae_dataset *data, convae_dataset **go
                     data->count);
     if (*good)
         return CONVAE_OK;
-    if (has_several_classes(data))
+    if (dataset_has_several_classes(data))
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "%s has several classes, and none is \"good\": give only good images, or put "
                     "them in a folder of that name",

@@ -57,14 +57,9 @@ convae_status reader_slide(const convae_network *reader, size_t columns, convae_
                 READER_STEP);
 }
 
-static bool has_text(const convae_dataset *data, size_t sample)
-{
-    return convae_dataset_text(data, sample);
-}
-
 convae_status select_texts(const convae_dataset *data, convae_dataset **selected)
 {
-    TRY(dataset_filter(data, has_text, selected));
+    TRY(dataset_filter(data, dataset_has_written_text, selected));
     if (!*selected)
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "no image of %s has a text: give a CSV file of names and texts as labels",

@@ -50,6 +50,10 @@ START_TEST(a_classifier_learns_folders_of_mixed_sizes)
     command_run("train model photos --steps 1 -o model", 0);
     command_run("train model more --steps 1 -o model", 1);
     assert_says("err", "none of the model's classes");
+    command_run("train classifier more -o other", 1);
+    assert_says("err", "all of one class");
+    command_run("train reader photos -o other", 1);
+    assert_says("err", "has a text");
 }
 END_TEST
 

@@ -18,6 +18,12 @@ static const struct {
     {"cat/images/1 dog/images/1", "cat dog"},
     {"Unlabeled/1 cat/1 dog/1 loose", "- cat dog -"},
     {"ground_truth/crack/1 test/crack/1 train/good/1 train/good/2", "good good"},
+    {"labelled/cat/1 labelled/dog/1 unlabelled/1", "cat dog -"},
+    {"loose pets/cat/1 pets/dog/1", "- cat dog"},
+    {"drawings/1 photos/1", "drawings photos"},
+    {"bus/1 car/1 train/1", "bus car train"},
+    {"extra/1 train/1 val/1", "-"},
+    {"caf\xe9/1 tea/1", "caf%E9 tea"},
     {"images/1 images/2", "- -"},
     {"1 2", "- -"},
 };
@@ -64,6 +70,24 @@ START_TEST(only_some_labels_are_kept)
 }
 END_TEST
 
+START_TEST(part_numbers_are_names)
+{
+    write_images(_i ? "007/1 012/1" : "100234/1 100987/1");
+    convae_dataset *data;
+    ASSERT_OK(convae_dataset_open(sandbox, "data", nullptr, &data));
+    ck_assert_uint_eq(data_info_of(data).classes, 2);
+    convae_dataset_free(data);
+}
+END_TEST
+
+START_TEST(targets_that_sort_differently_are_refused)
+{
+    write_images("a/8 a/10 b/08 b/10");
+    ASSERT_FAILS(try_open("data/a", (convae_dataset_options){.targets = "data/b"}),
+                 CONVAE_ERROR_FORMAT, "10.pgm would get the target 08.pgm");
+}
+END_TEST
+
 static convae_status open_data(void)
 {
     return try_open("data", DEFAULTS);
@@ -73,8 +97,6 @@ START_TEST(failures_leak_nothing)
 {
     write_images("a/1 b/1");
     fail_each_allocation(open_data);
-    write_images("\xff/1");
-    ASSERT_FAILS(open_data(), CONVAE_ERROR_FORMAT, "names a class");
 }
 END_TEST
 
@@ -84,5 +106,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_outermost_folder_that_differs_is_the_class, 0,
                         COUNT_OF(layouts));
     tcase_add_test(tests, only_some_labels_are_kept);
+    tcase_add_loop_test(tests, part_numbers_are_names, 0, 2);
+    tcase_add_test(tests, targets_that_sort_differently_are_refused);
     tcase_add_test(tests, failures_leak_nothing);
 }

@@ -120,6 +120,20 @@ START_TEST(other_numbers_are_features_as_they_are)
 }
 END_TEST
 
+START_TEST(a_fraction_a_file_name_and_a_float_label_change_nothing)
+{
+    write_text("a.csv", "label,file,a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p\n"
+                        "5.000000000000000000e+00,1.png,255,25.5,0,0,0,0,0,0,0,0,0,0,0,0,0,0\n");
+    convae_dataset *data;
+    ASSERT_OK(convae_dataset_open(sandbox, "a.csv", nullptr, &data));
+    ck_assert_uint_eq(data_info_of(data).classes, 6);
+    float *values = samples_of(data, (convae_shape){1, 4, 4});
+    assert_close(values, (float[]){1, 0.1F, 0}, 3, 1e-6, "pixels");
+    free(values);
+    convae_dataset_free(data);
+}
+END_TEST
+
 static const struct {
     const char *text, *words;
 } bad[] = {
@@ -157,6 +171,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, every_style_gives_the_same_images_and_labels, 0, COUNT_OF(styles));
     tcase_add_loop_test(tests, colours_may_lie_in_planes_or_together, 0, 2);
     tcase_add_test(tests, other_numbers_are_features_as_they_are);
+    tcase_add_test(tests, a_fraction_a_file_name_and_a_float_label_change_nothing);
     tcase_add_loop_test(tests, trouble_is_named, 0, COUNT_OF(bad));
     tcase_add_test(tests, refused_memory_leaks_nothing);
 }

@@ -38,7 +38,7 @@ START_TEST(few_labels_suffice_and_threads_change_no_bit)
             trained(few_labels(bars, 12), DESIGN(.maps = 8), OPTIONS(.steps = 300, .batch = 16));
     }
     ck_assert(same_weights(results[0], results[1]));
-    ck_assert_ptr_nonnull(strstr(workshop.log, "12 guessed"));
+    ck_assert_ptr_nonnull(strstr(workshop.log, "5 labelled images and 11 guessed"));
     ck_assert_double_lt(evaluation_of(results[1], make_labelled_bars(300, input)).error_percent, 5);
     convae_network_free(results[0]);
     convae_network_free(results[1]);
