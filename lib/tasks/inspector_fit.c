@@ -5,7 +5,7 @@
 #include "data/convert.h"
 #include "tasks/blemish.h"
 #include "tasks/inspector.h"
-#include "train/split.h"
+#include "tasks/twins.h"
 
 #include <math.h>
 
@@ -65,10 +65,9 @@ static convae_status call_open(struct call *call, const convae_dataset *data,
     *false_alarms = *false_alarms > 0 ? *false_alarms : USUAL_FALSE_ALARMS;
     convae_dataset *good;
     TRY(select_good(data, &good));
-    const struct split_request request = {
-        held_back(call, good->count),
-        .seed = random_derive(call->terms.options.seed, SEED_HOLD_OUT)};
-    const convae_status status = split_data(data->context, good, request, &call->good);
+    const convae_status status =
+        split_with_twins(good, held_back(call, good->count),
+                         random_derive(call->terms.options.seed, SEED_HOLD_OUT), &call->good);
     convae_dataset_free(good);
     TRY(status);
     if (!call->good.held_out || call->terms.options.validation == 0)

@@ -50,4 +50,5 @@ lib_sources += files(
   'restorer.c',
   'restorer_fit.c',
   'restorer_run.c',
+  'twins.c',
 )

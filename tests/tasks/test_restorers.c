@@ -1,8 +1,10 @@
 /* The denoiser and the inspector, on smooth waves. */
 #include "core/memory.h"
+#include "data/dataset.h"
 #include "support/workshop.h"
 #include "tasks/patch.h"
 #include "tasks/restorer.h"
+#include "tasks/twins.h"
 #include "tensor/tensor.h"
 
 #include <math.h>
@@ -184,6 +186,26 @@ START_TEST(auroc_counts_pairs_and_the_threshold_keeps_its_rate)
 }
 END_TEST
 
+/* Forty parts, each under three exposures. A sample's label is its part. */
+START_TEST(twins_are_held_back_together)
+{
+    const convae_shape shape = {1, 16, 16};
+    const convae_tensor *parts = make_tensor(40, shape);
+    convae_tensor *photos = make_tensor(120, shape);
+    for (size_t i = 0, all = tensor_length(parts); i < 3 * all; i++)
+        photos->values[i] = (2 + parts->values[i % all]) * (float)(size_t)(1 + i / all) / 9;
+    struct split split = {};
+    ASSERT_OK(split_with_twins(make_dataset(photos, make_labels(120, 40)), 20, 1, &split));
+    int held[40] = {};
+    for (size_t i = 0; i < split_held(&split); i++)
+        held[dataset_label(split.held_out, i)]++;
+    ck_assert_uint_eq(split_held(&split), 21);
+    for (size_t i = 0; i < COUNT_OF(held); i++)
+        ck_assert(held[i] == 0 || held[i] == 3);
+    split_release(&split);
+}
+END_TEST
+
 static convae_status train_and_use(const convae_dataset *data, bool inspects)
 {
     convae_network *made = nullptr;
@@ -223,5 +245,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, tiles_leave_no_seams, 0, 4);
     tcase_add_test(tests, an_inspector_finds_spots_where_they_are);
     tcase_add_test(tests, auroc_counts_pairs_and_the_threshold_keeps_its_rate);
+    tcase_add_test(tests, twins_are_held_back_together);
     tcase_add_loop_test(tests, refused_memory_leaks_nothing, 0, 2);
 }
