@@ -85,10 +85,10 @@ if get_option('kernels_only')
 else
   if has_images
     suites += ['command/drawing', 'command/image_jobs', 'data/bmp', 'data/class_folders',
-      'data/jpeg', 'data/pnm', 'data/spill', 'data/tiff', 'tasks/pictures']
+      'data/jpeg', 'data/pnm', 'data/tiff', 'tasks/pictures']
   endif
   suites += csv.found() ? ['data/pixel_sheet'] : []
-  suites += has_images and csv.found() ? ['command/reading', 'data/images'] : []
+  suites += has_images and csv.found() ? ['command/reading', 'data/images', 'data/spill'] : []
   test_dependencies = [check, lib_dependencies]
   harness_sources += files('support/runner.c') + support_sources
   tested_library = internal_library

@@ -90,15 +90,27 @@ convae_status file_read_all(const convae_context *context, const char *path, siz
     return CONVAE_OK;
 }
 
+convae_status file_check_text(const char *path, const char *bytes, size_t length, bool is_start,
+                              const char *otherwise)
+{
+    const bool is_wide =
+        is_start && (strncmp(bytes, "\xFF\xFE", 2) == 0 || strncmp(bytes, "\xFE\xFF", 2) == 0);
+    if (!is_wide && strlen(bytes) == length)
+        return CONVAE_OK;
+    return FAIL(CONVAE_ERROR_FORMAT, "%s is %s", path,
+                is_wide ? "UTF-16 text; save it as UTF-8" : otherwise);
+}
+
 convae_status file_read_text(const convae_context *context, const char *path, size_t limit,
                              const char *otherwise, char **text)
 {
+    char *bytes;
     size_t length;
-    TRY(file_read_all(context, path, limit, text, &length));
-    const bool is_wide = strncmp(*text, "\xFF\xFE", 2) == 0 || strncmp(*text, "\xFE\xFF", 2) == 0;
-    if (!is_wide && strlen(*text) == length)
-        return CONVAE_OK;
-    memory_free(context, *text);
-    return FAIL(CONVAE_ERROR_FORMAT, "%s is %s", path,
-                is_wide ? "UTF-16 text; save it as UTF-8" : otherwise);
+    TRY(file_read_all(context, path, limit, &bytes, &length));
+    const convae_status status = file_check_text(path, bytes, length, true, otherwise);
+    if (status == CONVAE_OK)
+        *text = bytes;
+    else
+        memory_free(context, bytes);
+    return status;
 }

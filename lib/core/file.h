@@ -37,6 +37,10 @@ convae_status file_read_all(const convae_context *context, const char *path, siz
 convae_status file_read_text(const convae_context *context, const char *path, size_t limit,
                              const char *otherwise, char **text);
 
+/* Its check, for any part of a file. A zero byte must follow the part. */
+convae_status file_check_text(const char *path, const char *bytes, size_t length, bool is_start,
+                              const char *otherwise);
+
 struct file_part {
     const void *bytes;
     size_t length;

@@ -131,23 +131,27 @@ static size_t count_in_split(const struct image_list *list, enum named_split spl
     return count;
 }
 
-/* As in bus/, car/ and train/: three or more folders side by side, with no other split among them.
+/*
+ * As in bus/ car/ train/, or failed_test/ passed_test/: the images lie right in folders side by
+ * side, whose names do not make a pair of splits.
  */
-static bool train_is_a_class(const struct image_list *list)
+static bool splits_are_classes(const struct image_list *list)
 {
-    size_t folders = 0;
+    size_t folders[NAMED_TEST + 1] = {};
     for (size_t i = 0; i < list->count; i++) {
         const char *name = image_list_name(list, i);
         const size_t length = strcspn(name, "/");
         char folder[NAME_MAX + 1];
         snprintf(folder, sizeof folder, "%.*s", (int)length, name);
         if (!name[length] || strchr(name + length + 1, '/') ||
-            split_of_folders(name) == NAMED_TEST ||
             naming_is_among(folder, "val valid validation unlabelled unlabeled"))
             return false;
-        folders += i == 0 || strncmp(name, image_list_name(list, i - 1), length + 1) != 0;
+        if (i == 0 || strncmp(name, image_list_name(list, i - 1), length + 1) != 0)
+            folders[split_of_folders(name)]++;
     }
-    return folders >= 3;
+    if (folders[NAMED_TEST] > 0)
+        return folders[NAMED_TEST] > 1 && folders[NAMED_TRAIN] == 0;
+    return folders[NAMED_TRAIN] + folders[NAMED_NO_SPLIT] > 2;
 }
 
 static convae_status keep_split(struct image_list *list, const char *folder, convae_split split)
@@ -207,7 +211,7 @@ convae_status image_list_fill(struct image_list *list, const char *path, convae_
     if (list->count == 0)
         return CONVAE_OK;
     strings_sort_distinct(list->paths, list->count);
-    if (!train_is_a_class(list))
+    if (!splits_are_classes(list))
         TRY(keep_split(list, path, split));
     if (list->split == NAMED_NO_SPLIT)
         list->split = split_of_folders(list->paths[0] + (own_name - path));

@@ -14,6 +14,7 @@ lib_sources += files(
   'images.c',
   'label_sheet.c',
   'libsvm.c',
+  'long_text.c',
   'naming.c',
   'npy.c',
   'number.c',

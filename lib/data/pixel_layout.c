@@ -37,7 +37,10 @@ static void pass_line(struct text_place *place)
 static convae_status visit_line(const struct pixel_layout *layout, struct text_place *place,
                                 row_visitor *visit, void *state)
 {
-    char *line = memory_copy(layout->context, place->at, line_bytes(place->at));
+    const size_t bytes = line_bytes(place->at);
+    if (layout->spill)
+        spill_touch(layout->spill, bytes);
+    char *line = memory_copy(layout->context, place->at, bytes);
     if (!line)
         return CONVAE_ERROR_MEMORY;
     pass_line(place);
@@ -272,11 +275,15 @@ static convae_status guess_label_column(struct pixel_layout *layout)
     return CONVAE_OK;
 }
 
-convae_status pixel_layout_find(const convae_context *context, const char *text,
+convae_status pixel_layout_find(const convae_context *context, const struct long_text *text,
                                 struct pixel_layout *layout)
 {
-    *layout = (struct pixel_layout){context, find_separator(text), .data.at = text,
-                                    .label_column = NO_COLUMN, .index_column = NO_COLUMN};
+    *layout = (struct pixel_layout){context,
+                                    text->spill,
+                                    find_separator(text->characters),
+                                    .data.at = text->characters,
+                                    .label_column = NO_COLUMN,
+                                    .index_column = NO_COLUMN};
     TRY(pixel_layout_visit(layout, TOP_LINES, note_width, layout));
     TRY(pass_top(layout));
     if (layout->label_column == NO_COLUMN)

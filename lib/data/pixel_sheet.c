@@ -175,7 +175,7 @@ static convae_status fill_store(struct reading *reading)
     return store->texts ? CONVAE_OK : CONVAE_ERROR_MEMORY;
 }
 
-static convae_status survey(const convae_context *context, const char *text,
+static convae_status survey(const convae_context *context, const struct long_text *text,
                             struct reading *reading)
 {
     TRY(pixel_layout_find(context, text, &reading->layout));
@@ -189,10 +189,12 @@ static convae_status survey(const convae_context *context, const char *text,
 
 convae_status pixel_sheet_read(convae_context *context, const char *path, convae_dataset **dataset)
 {
-    char *text;
-    TRY(file_read_text(context, path, SHEET_BYTES_LIMIT, "not a CSV file", &text));
+    struct long_text text;
     struct reading reading = {};
-    convae_status status = file_locate(path, survey(context, text, &reading));
+    convae_status status =
+        long_text_read(context, path, SHEET_BYTES_LIMIT, "not a CSV file", &text);
+    if (status == CONVAE_OK)
+        status = file_locate(path, survey(context, &text, &reading));
     if (status == CONVAE_OK)
         status = store_new(context, path, reading.rows, reading.shape, type_of(&reading),
                            &reading.store);
@@ -203,6 +205,6 @@ convae_status pixel_sheet_read(convae_context *context, const char *path, convae
     strings_free(context, reading.labels, reading.store ? reading.store->count : 0);
     store_release(reading.store);
     memory_free(context, reading.values);
-    memory_free(context, text);
+    long_text_release(context, &text);
     return status;
 }

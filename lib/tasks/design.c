@@ -12,7 +12,7 @@ enum {
     MAPS_LIMIT = 512
 };
 
-/* The arithmetic of a run that was given no length: some five minutes on two cores. */
+/* The arithmetic of a run that was given no length: a few minutes on two cores. */
 constexpr double USUAL_OPERATIONS = 6e13;
 /* A sample in training: three passes, and two operations for each connection. */
 constexpr double OPERATIONS_PER_CONNECTION = 6;

@@ -22,6 +22,7 @@ static const struct {
     {"loose pets/cat/1 pets/dog/1", "- cat dog"},
     {"drawings/1 photos/1", "drawings photos"},
     {"bus/1 car/1 train/1", "bus car train"},
+    {"failed_test/1 passed_test/1 unclear/1", "failed_test passed_test unclear"},
     {"extra/1 train/1 val/1", "-"},
     {"caf\xe9/1 tea/1", "caf%E9 tea"},
     {"images/1 images/2", "- -"},

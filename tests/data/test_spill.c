@@ -26,7 +26,7 @@ static convae_context *capped_context(void)
     return context;
 }
 
-/* As images, as bytes, and as wide integers that must be converted. */
+/* As images, as bytes, as wide integers that must be converted, and as text. */
 static const char *write_samples(int kind)
 {
     static uint8_t bytes[SAMPLES][PIXELS];
@@ -40,9 +40,14 @@ static const char *write_samples(int kind)
         snprintf(path, sizeof path, "images/%03zu.pgm", sample);
         write_file(path, file, (size_t)header + PIXELS);
     }
+    FILE *rows = fopen("rows.csv", "w");
+    ck_assert_ptr_nonnull(rows);
+    for (size_t i = 0; i < sizeof bytes; i++)
+        fprintf(rows, "%d%s", bytes[i / PIXELS][i % PIXELS], (i + 1) % PIXELS ? "," : "\n");
+    fclose(rows);
     write_npy("bytes.npy", "|u1", "150, 50, 50", bytes, sizeof bytes);
     write_npy("wide.npy", "<i4", "150, 50, 50", wide, sizeof wide);
-    return (const char *[]){"images", "bytes.npy", "wide.npy"}[kind];
+    return (const char *[]){"images", "bytes.npy", "wide.npy", "rows.csv"}[kind];
 }
 
 START_TEST(streamed_samples_have_their_values)
@@ -103,7 +108,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     use_sandbox(tests);
-    tcase_add_loop_test(tests, streamed_samples_have_their_values, 0, 3);
+    tcase_add_loop_test(tests, streamed_samples_have_their_values, 0, 4);
     tcase_add_test(tests, what_cannot_stream_or_fit_is_refused);
     tcase_add_test(tests, large_images_shrink_by_a_whole_factor);
 }
