@@ -21,7 +21,17 @@ enum {
     STACK_STEPS = 100,
 };
 
-constexpr double WEIGHT_DECAY = 0.2;
+/* Where most images have no label, guesses need more steps to spread, and weights more restraint.
+ */
+struct temper {
+    double wanted_samples, weight_decay;
+};
+static const struct temper many_labels = {6e5, 0.05}, few_labels = {1e6, 0.15};
+
+static const struct temper *temper_for(const convae_dataset *data)
+{
+    return 2 * dataset_labelled(data) > data->count ? &many_labels : &few_labels;
+}
 
 struct call {
     const convae_dataset *given;
@@ -49,7 +59,7 @@ static convae_status call_open(struct call *call, const convae_classifier_option
                     "CSV file of names and classes as labels",
                     call->given->inputs.stores[0]->name);
     if (!call->terms.has_own_decay && call->terms.options.optimizer == CONVAE_OPTIMIZER_MUON)
-        call->terms.options.weight_decay = WEIGHT_DECAY;
+        call->terms.options.weight_decay = temper_for(call->given)->weight_decay;
     return CONVAE_OK;
 }
 
@@ -84,7 +94,7 @@ static convae_status choose_input(const struct call *call, convae_shape *input)
 /* Each block halves the sides, down to a few pixels, and is wider by the first's maps or more. */
 static void describe(const struct family *family, uint32_t maps, struct text *text)
 {
-    static const uint32_t widths[MOST_BLOCKS] = {1, 2, 3, 4, 6};
+    static const uint32_t widths[MOST_BLOCKS] = {1, 2, 4, 6, 8};
     size_t side = size_min(family->input.rows, family->input.columns);
     text_append(text, "conv 16 3 pad=1 bias=no name=stem; batchnorm; relu\n");
     for (size_t block = 0; block < MOST_BLOCKS && (block < 2 || side >= 6); block++) {
@@ -226,7 +236,7 @@ static convae_status design_and_fit(struct call *call, convae_network **network)
         .describe = describe,
         .least_maps = 16,
         .most_maps = 128,
-        .wanted_samples = 8e5,
+        .wanted_samples = temper_for(given)->wanted_samples,
     };
     if (!dataset_has_several_classes(given))
         return FAIL(CONVAE_ERROR_ARGUMENT,

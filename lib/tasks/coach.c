@@ -18,6 +18,7 @@ enum {
 
 /* Take only labels. Earlier guesses are sure and wrong, and would confirm themselves. */
 constexpr uint64_t WARM_BATCHES = 200;
+constexpr float RIPENING_PASSES = 15;
 constexpr float SMOOTHING = 0.05F;
 
 struct bout {
@@ -39,6 +40,18 @@ struct bout {
     struct judge judge;
 };
 
+/* A sample gains nothing from distortion until it comes round again, so the strength grows. */
+static struct guise labelled_guise(const struct bout *bout)
+{
+    const struct coaching *coaching = bout->coaching;
+    const float passes = (float)(bout->dealt * bout->labelled) / (float)bout->deck.count;
+    const float most = coaching->look == LOOK_STROKES ? 0.7F : 0.5F;
+    struct guise guise =
+        guise_for(coaching->look, coaching->mirrors, most * fminf(passes / RIPENING_PASSES, 1));
+    guise.plain = 0.5F;
+    return guise;
+}
+
 static convae_status deal(void *state, uint64_t seed, size_t *examples)
 {
     struct bout *bout = state;
@@ -56,6 +69,7 @@ static convae_status deal(void *state, uint64_t seed, size_t *examples)
     }
     bout->feed.seed = random_bits(&random);
     bout->dealt++;
+    bout->guises[0] = labelled_guise(bout);
     *examples = bout->judge.samples;
     return CONVAE_OK;
 }
@@ -157,11 +171,8 @@ static convae_status bout_open(struct bout *bout, size_t batch)
     bout->objective.smoothing = SMOOTHING;
     TRY(feed_init(&bout->feed, data, bout->network));
     bout->feed.order = bout->samples;
-    bout->guises[0] =
-        guise_for(coaching->look, coaching->mirrors, coaching->look == LOOK_STROKES ? 0.7F : 0.4F);
     bout->guises[1] = guise_for(coaching->look, coaching->mirrors, 1);
-    bout->guises[0].plain = 0.5F;
-    bout->guises[1].plain = 0.2F;
+    bout->guises[1].plain = 0.3F;
     TRY(fill_deck(&bout->deck, data, bout->objective.classes));
     if (bout->labelled == batch)
         return CONVAE_OK;
