@@ -42,7 +42,7 @@ static const char *write_samples(int kind)
     }
     FILE *rows = fopen("rows.csv", "w");
     ck_assert_ptr_nonnull(rows);
-    for (size_t i = 0; i < sizeof bytes; i++)
+    for (size_t i = 0; i < (size_t)SAMPLES * PIXELS; i++)
         fprintf(rows, "%d%s", bytes[i / PIXELS][i % PIXELS], (i + 1) % PIXELS ? "," : "\n");
     fclose(rows);
     write_npy("bytes.npy", "|u1", "150, 50, 50", bytes, sizeof bytes);
