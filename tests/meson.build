@@ -1,36 +1,5 @@
 # Each suite is one program, from FOLDER/test_NAME.c.
-suites = [
-  'command/calls',
-  'command/jobs',
-  'core/file',
-  'core/pool',
-  'data/dataset',
-  'data/feed',
-  'data/fit',
-  'data/folders',
-  'data/formats',
-  'layers/noises',
-  'layers/reference',
-  'model/foreign',
-  'model/model',
-  'net/description',
-  'net/network',
-  'net/plan',
-  'net/slide',
-  'net/weights',
-  'tasks/classifier',
-  'tasks/graph',
-  'tasks/reader',
-  'tasks/restorers',
-  'train/curvature',
-  'train/fit',
-  'train/loss',
-  'train/muon',
-  'train/report',
-  'train/stack',
-  'train/step',
-  'train/truth',
-]
+suites = []
 
 # These need nothing but the kernels and operations, so that they can also be cross-compiled.
 kernel_suites = [
@@ -71,7 +40,6 @@ portable_kernels = static_library('kernels-portable', kernel_sources,
 
 harness_sources = files('support/builds.c', 'support/harness.c')
 if get_option('kernels_only')
-  suites = []
   test_dependencies = [math, dependency('threads')]
   harness_sources += files('support/bare_runner.c')
   tested_library = static_library('kernels', lib_sources,
@@ -83,12 +51,9 @@ if get_option('kernels_only')
     include_directories: private_include,
   )
 else
-  if has_images
-    suites += ['command/drawing', 'command/image_jobs', 'data/bmp', 'data/class_folders',
-      'data/jpeg', 'data/pnm', 'data/tiff', 'tasks/pictures']
-  endif
-  suites += csv.found() ? ['data/pixel_sheet'] : []
-  suites += has_images and csv.found() ? ['command/reading', 'data/images', 'data/spill'] : []
+  foreach folder : ['core', 'layers', 'net', 'data', 'model', 'train', 'tasks', 'command']
+    subdir(folder)
+  endforeach
   test_dependencies = [check, lib_dependencies]
   harness_sources += files('support/runner.c') + support_sources
   tested_library = internal_library

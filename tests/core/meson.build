@@ -1,0 +1,4 @@
+suites += [
+  'core/file',
+  'core/pool',
+]

@@ -1,0 +1,4 @@
+suites += [
+  'layers/noises',
+  'layers/reference',
+]

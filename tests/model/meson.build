@@ -1,0 +1,4 @@
+suites += [
+  'model/foreign',
+  'model/model',
+]

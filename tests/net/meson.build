@@ -1,0 +1,7 @@
+suites += [
+  'net/description',
+  'net/network',
+  'net/plan',
+  'net/slide',
+  'net/weights',
+]

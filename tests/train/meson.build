@@ -1,0 +1,10 @@
+suites += [
+  'train/curvature',
+  'train/fit',
+  'train/loss',
+  'train/muon',
+  'train/report',
+  'train/stack',
+  'train/step',
+  'train/truth',
+]
