@@ -41,11 +41,17 @@ foreach library : image_libraries
 endforeach
 
 csv = cc.find_library('csv', has_headers: 'csv.h', required: get_option('csv'))
+
+protobuf = dependency('libprotobuf-c', version: '>=1.4', required: get_option('onnx'))
+protoc = find_program('protoc-c', native: true, required: get_option('onnx'))
+has_onnx = protobuf.found() and protoc.found()
+
 lib_dependencies = [
   dependency('openblas'),
   dependency('zlib'),
   has_images ? image_libraries : [],
   csv,
+  has_onnx ? protobuf : [],
   jansson,
   dependency('threads'),
   math,
@@ -53,6 +59,12 @@ lib_dependencies = [
 
 # Compiles every object once, into internal_library.
 subdir('lib')
+
+# A wheel holds one extension module, with internal_library inside it, and nothing else of ours.
+if get_option('python')
+  subdir('bindings/python')
+  subdir_done()
+endif
 
 version_script = meson.current_source_dir() / 'lib/convae.map'
 libconvae = shared_library('convae',
