@@ -28,6 +28,11 @@ typedef struct convae_dataset_options {
     const char *targets; /* Data that holds the output wanted for each sample. */
     /* Shrinks large image files as they are read, by a whole factor that leaves sides this long. */
     uint64_t least_side;
+    /*
+     * For one of several processes: keeps the samples whose index % shares == share, and holds no
+     * others. The classes and their names are still the whole set's. Default: one share.
+     */
+    uint32_t share, shares;
 } convae_dataset_options;
 
 typedef struct convae_dataset_info {

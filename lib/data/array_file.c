@@ -132,31 +132,46 @@ static convae_status keep_value(const struct array_file *file, void *into, size_
                                 double value)
 {
     const struct store *store = into;
+    const size_t sample = position / shape_values(store->shape);
+    const size_t at = position % shape_values(store->shape);
     if (position % TOUCHED_AT_ONCE == 0)
         store_touch(store, TOUCHED_AT_ONCE * type_bytes(store->type));
+    if (!share_has(store->share, sample))
+        return CONVAE_OK;
+    void *room = store_room(store, sample);
     if (store->type == CONVAE_TYPE_FLOAT32)
-        ((float *)store->memory)[position] = (float)value;
+        ((float *)room)[at] = (float)value;
     else if (store->type == CONVAE_TYPE_UINT16)
-        ((uint16_t *)store->memory)[position] = (uint16_t)value;
+        ((uint16_t *)room)[at] = (uint16_t)value;
     else if (value >= 0 && value <= UINT8_MAX)
-        ((uint8_t *)store->memory)[position] =
+        ((uint8_t *)room)[at] =
             (uint8_t)(file->type.kind == NUMBER_BOOLEAN ? value * UINT8_MAX : value);
     else
         return FAIL(CONVAE_ERROR_FORMAT,
                     "%s: sample %zu (from 0) holds %.0f, but signed and wide integers are read as "
                     "pixels from 0 to 255; save the array as float32, uint8 or uint16",
-                    store->name, position / shape_values(store->shape), value);
+                    store->name, sample, value);
+    return CONVAE_OK;
+}
+
+static convae_status copy_bytes(struct stream *stream, size_t bytes, const struct store *store,
+                                char *room)
+{
+    for (size_t at = 0; at < bytes; at += TOUCHED_AT_ONCE) {
+        const size_t count = size_min(TOUCHED_AT_ONCE, bytes - at);
+        store_touch(store, count);
+        TRY(stream_read(stream, count, room + at));
+    }
     return CONVAE_OK;
 }
 
 static convae_status copy_values(struct array_file *file, const struct store *store)
 {
-    const size_t bytes = store->count * store->stride;
-    for (size_t at = 0; at < bytes; at += TOUCHED_AT_ONCE) {
-        store_touch(store, TOUCHED_AT_ONCE);
-        TRY(stream_read(&file->stream, size_min(TOUCHED_AT_ONCE, bytes - at),
-                        (char *)store->memory + at));
-    }
+    const size_t run = store->share.step == 1 ? store->count : 1;
+    for (size_t sample = 0; sample < store->count; sample += run)
+        TRY(share_has(store->share, sample)
+                ? copy_bytes(&file->stream, run * store->stride, store, store_room(store, sample))
+                : stream_skip(&file->stream, store->stride));
     return CONVAE_OK;
 }
 
@@ -191,7 +206,7 @@ static convae_shape sample_shape(const struct array_file *file)
 }
 
 static convae_status read_samples(convae_context *context, struct array_file *file, bool as_targets,
-                                  convae_dataset **dataset)
+                                  struct share share, convae_dataset **dataset)
 {
     const char *path = file->stream.path;
     TRY(read_header(file));
@@ -205,6 +220,7 @@ static convae_status read_samples(convae_context *context, struct array_file *fi
     struct store *store;
     TRY(store_new(context, path, file->dimensions[0], sample_shape(file), stored_type(file->type),
                   &store));
+    store->share = share;
     store->holds_images = file->is_idx && file->rank > 2 && store->type == CONVAE_TYPE_UINT8;
     convae_status status = fill_store(file, store);
     if (status == CONVAE_OK)
@@ -214,11 +230,11 @@ static convae_status read_samples(convae_context *context, struct array_file *fi
 }
 
 convae_status array_read_samples(convae_context *context, const char *path, bool as_targets,
-                                 convae_dataset **dataset)
+                                 struct share share, convae_dataset **dataset)
 {
     struct array_file file = {};
     TRY(stream_open(path, &file.stream));
-    const convae_status status = read_samples(context, &file, as_targets, dataset);
+    const convae_status status = read_samples(context, &file, as_targets, share, dataset);
     stream_close(&file.stream);
     return status;
 }

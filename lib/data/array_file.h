@@ -2,6 +2,7 @@
 #ifndef CONVAE_DATA_ARRAY_FILE_H
 #define CONVAE_DATA_ARRAY_FILE_H
 
+#include "data/share.h"
 #include "data/stream.h"
 
 #include <convae/dataset.h>
@@ -48,7 +49,7 @@ double number_decode(struct number_type type, const uint8_t *bytes);
 
 /* Reads a file of samples. Targets must have a type whose scale is beyond doubt. */
 convae_status array_read_samples(convae_context *context, const char *path, bool as_targets,
-                                 convae_dataset **dataset);
+                                 struct share share, convae_dataset **dataset);
 
 /* Reads a file with a label for each of the data set's samples. */
 convae_status array_read_labels(const char *path, convae_dataset *dataset);

@@ -12,6 +12,7 @@
 
 enum {
     RECORD_BYTES = 1 + 3 * 32 * 32,
+    RECORDS_AT_ONCE = 8,
     CIFAR_CLASSES = 10,
     /* A label is one byte. */
     NAMES_LIMIT = 256,
@@ -52,39 +53,53 @@ static convae_status read_names(const char *path, struct store *store, convae_da
     return CONVAE_OK;
 }
 
-static convae_status read_classes(struct store *store, convae_dataset *dataset)
+static convae_status find_names(struct store *store, convae_dataset *dataset)
 {
-    char *names_path = path_beside(store->context, store->name, "batches.meta.txt");
-    const convae_status status =
-        names_path ? read_names(names_path, store, dataset) : CONVAE_ERROR_MEMORY;
-    memory_free(store->context, names_path);
-    TRY(status);
+    char *path = path_beside(store->context, store->name, "batches.meta.txt");
+    const convae_status status = path ? read_names(path, store, dataset) : CONVAE_ERROR_MEMORY;
+    memory_free(store->context, path);
+    return status;
+}
 
+static convae_status take_record(const uint8_t *record, size_t sample, const struct store *store,
+                                 convae_dataset *dataset)
+{
     const size_t classes = dataset->class_names ? dataset->class_name_count : CIFAR_CLASSES;
-    for (size_t sample = 0; sample < store->count; sample++) {
-        const uint8_t label = ((const uint8_t *)store->memory)[sample * RECORD_BYTES];
-        if (label >= classes)
-            return FAIL(CONVAE_ERROR_FORMAT,
-                        "%s: the label of sample %zu (from 0) is %d, but %s has %zu classes",
-                        store->name, sample, label,
-                        dataset->class_names ? "batches.meta.txt" : "CIFAR-10", classes);
-        dataset->labels[sample] = label;
+    if (record[0] >= classes)
+        return FAIL(CONVAE_ERROR_FORMAT,
+                    "%s: the label of sample %zu (from 0) is %d, but %s has %zu classes",
+                    store->name, sample, record[0],
+                    dataset->class_names ? "batches.meta.txt" : "CIFAR-10", classes);
+    dataset->labels[sample] = record[0];
+    if (share_has(store->share, sample))
+        memcpy(store_room(store, sample), record + 1, store->stride);
+    return CONVAE_OK;
+}
+
+static convae_status take_records(int descriptor, struct store *store, convae_dataset *dataset)
+{
+    TRY(find_names(store, dataset));
+    uint8_t records[RECORDS_AT_ONCE][RECORD_BYTES];
+    for (size_t first = 0; first < store->count; first += RECORDS_AT_ONCE) {
+        const size_t count = size_min(RECORDS_AT_ONCE, store->count - first);
+        TRY(file_read_at(descriptor, store->name, first * RECORD_BYTES, count * RECORD_BYTES,
+                         records));
+        store_touch(store, sizeof records);
+        for (size_t i = 0; i < count; i++)
+            TRY(take_record(records[i], first + i, store, dataset));
     }
     return CONVAE_OK;
 }
 
-/* The records stay as they are in the file, and samples are found between the labels. */
-static convae_status read_records(int descriptor, struct store *store, convae_dataset **dataset)
+static convae_status read_records(int descriptor, struct share share, struct store *store,
+                                  convae_dataset **dataset)
 {
+    store->share = share;
     store->holds_images = true;
-    store->stride = RECORD_BYTES;
     TRY(store_allocate(store));
-    store->values++;
-    TRY(file_read_at(descriptor, store->name, 0, store->count * RECORD_BYTES, store->memory));
-    store_touch(store, store->count * RECORD_BYTES);
     convae_dataset *made;
     TRY(dataset_of_store(store, &made));
-    return dataset_hand_over(read_classes(store, made), made, dataset);
+    return dataset_hand_over(take_records(descriptor, store, made), made, dataset);
 }
 
 static convae_status check_length(const char *path, size_t length)
@@ -100,7 +115,8 @@ static convae_status check_length(const char *path, size_t length)
                 path, length, RECORD_BYTES);
 }
 
-convae_status cifar_read(convae_context *context, const char *path, convae_dataset **dataset)
+convae_status cifar_read(convae_context *context, const char *path, struct share share,
+                         convae_dataset **dataset)
 {
     int descriptor;
     size_t length;
@@ -111,7 +127,7 @@ convae_status cifar_read(convae_context *context, const char *path, convae_datas
         status = store_new(context, path, length / RECORD_BYTES, (convae_shape){3, 32, 32},
                            CONVAE_TYPE_UINT8, &store);
     if (status == CONVAE_OK)
-        status = read_records(descriptor, store, dataset);
+        status = read_records(descriptor, share, store, dataset);
     store_release(store);
     close(descriptor);
     return status;

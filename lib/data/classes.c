@@ -44,8 +44,7 @@ static convae_status relabel(convae_dataset *dataset, const struct roll *roll)
                                        utf8_quote_all(name).text));
         dataset->labels[sample] = roll->classes[place];
     }
-    dataset->class_names = nullptr;
-    dataset->class_name_count = 0;
+    dataset_forget_classes(dataset);
     return CONVAE_OK;
 }
 

@@ -84,6 +84,7 @@ convae_status dataset_convert(const convae_dataset *data, image_converter *conve
         (*converted)->labels[i] = data->labels[i];
     (*converted)->class_names = data->class_names;
     (*converted)->class_name_count = data->class_name_count;
+    (*converted)->whole_classes = data->whole_classes;
     return CONVAE_OK;
 }
 

@@ -22,6 +22,7 @@ struct convae_dataset {
     int32_t *labels;                /* One per sample. */
     const char *const *class_names; /* NULL, or those of one of the stores. */
     size_t class_name_count;
+    size_t whole_classes; /* If it is made of a share, the classes of all the shares; or 0. */
 };
 
 static inline struct sample list_sample(const struct sample_list *list, size_t sample)
@@ -40,6 +41,17 @@ convae_status dataset_of_store(struct store *store, convae_dataset **dataset);
 /* The same, with the classes that the store's texts stand for, if it has any. */
 convae_status dataset_of_texts(struct store *store, convae_dataset **dataset);
 
+/* Makes a data set of one share of another's samples, which are all that its stores hold. */
+convae_status dataset_of_share(const convae_dataset *whole, struct share share,
+                               convae_dataset **dataset);
+
+/* Leaves a data set whose classes are only what its own labels say. */
+static inline void dataset_forget_classes(convae_dataset *dataset)
+{
+    dataset->class_names = nullptr;
+    dataset->class_name_count = dataset->whole_classes = 0;
+}
+
 convae_status dataset_check_sample(const convae_dataset *dataset, size_t sample);
 
 /* A sample as an image, even if it came as an array. Refuses one that is neither grey nor RGB. */
@@ -49,7 +61,7 @@ convae_status dataset_image(const convae_dataset *dataset, size_t sample, struct
 convae_status dataset_set_label(convae_dataset *dataset, size_t sample, double label,
                                 const char *source);
 
-/* The highest label plus one. */
+/* The highest label plus one, in any share. */
 size_t dataset_classes(const convae_dataset *dataset);
 
 size_t dataset_labelled(const convae_dataset *dataset);

@@ -38,11 +38,14 @@ static convae_status fill_store(struct image_list *list, struct image_request re
     store->files = strings_copy(store->context, list->paths, list->count);
     if (!store->files)
         return CONVAE_ERROR_MEMORY;
-    for (size_t i = 0; i < list->count; i++) {
-        struct sample image;
-        TRY(read_shrunk(store->context, list->paths[i], request.least_side, &image));
-        TRY(store_keep_image(store, i, image));
+    for (size_t i = 0; i < list->count; i++)
         store->files[i] += list->folder_bytes;
+    store->share = request.share;
+    for (size_t place = 0; place < store_places(store); place++) {
+        const char *path = list->paths[share_sample(store->share, place)];
+        struct sample image;
+        TRY(read_shrunk(store->context, path, request.least_side, &image));
+        TRY(store_keep_image(store, place, image));
     }
     return CONVAE_OK;
 }

@@ -18,14 +18,15 @@ struct request {
     bool finds_labels;
     const char *labels; /* A file of them, or NULL. */
     size_t least_side;
+    struct share share;
 };
 
 /* Replaces `*dataset` with itself and one more batch. */
-static convae_status append_batch(const char *path, convae_dataset **dataset)
+static convae_status append_batch(const char *path, struct share share, convae_dataset **dataset)
 {
     convae_dataset *before = *dataset;
     convae_dataset *batch;
-    TRY(cifar_read(before->context, path, &batch));
+    TRY(cifar_read(before->context, path, share_after(share, before->count), &batch));
     const convae_status status = convae_dataset_join(before, batch, dataset);
     convae_dataset_free(batch);
     if (status == CONVAE_OK)
@@ -34,13 +35,13 @@ static convae_status append_batch(const char *path, convae_dataset **dataset)
 }
 
 static convae_status append_later_batches(const struct folder *folder, struct naming last,
-                                          convae_dataset **dataset)
+                                          struct share share, convae_dataset **dataset)
 {
     for (const struct found_file *next; (next = folder_next_batch(folder, last));) {
         if (next->naming.batch != last.batch + 1)
             context_log(folder->context, "there is no batch %u before %s", last.batch + 1,
                         next->path);
-        TRY(append_batch(next->path, dataset));
+        TRY(append_batch(next->path, share, dataset));
         last = next->naming;
     }
     return CONVAE_OK;
@@ -51,10 +52,10 @@ static convae_status read_listed(const struct request *request, const struct fol
                                  const char *path, struct naming naming, convae_dataset **dataset)
 {
     if (naming.format == FORMAT_CIFAR) {
-        TRY(cifar_read(request->context, path, dataset));
-        return append_later_batches(folder, naming, dataset);
+        TRY(cifar_read(request->context, path, request->share, dataset));
+        return append_later_batches(folder, naming, request->share, dataset);
     }
-    TRY(array_read_samples(request->context, path, request->as_targets, dataset));
+    TRY(array_read_samples(request->context, path, request->as_targets, request->share, dataset));
     const struct found_file *labels = folder_find_labels(folder, naming);
     return labels && request->finds_labels ? array_read_labels(labels->path, *dataset) : CONVAE_OK;
 }
@@ -94,17 +95,17 @@ static convae_status list_and_read(const struct request *request, struct folder 
     struct sheet_path table;
     if (images->count > 0)
         TRY(images_read(request->context, path, images,
-                        (struct image_request){sheet, request->finds_labels, request->least_side},
+                        (struct image_request){sheet, request->finds_labels, request->least_side,
+                                               request->share},
                         dataset));
     else if (!folder->files && pixel_sheet_find(path, request->split, &table))
-        TRY(pixel_sheet_read(request->context, table.path, dataset));
+        TRY(pixel_sheet_read(request->context, table.path, request->share, dataset));
     else
         TRY(read_arrays(request, folder, path, dataset));
     if (!request->labels || (sheet && images->count > 0))
         return CONVAE_OK;
     /* The data's own names were for its own labels. */
-    (*dataset)->class_names = nullptr;
-    (*dataset)->class_name_count = 0;
+    dataset_forget_classes(*dataset);
     return array_read_labels(request->labels, *dataset);
 }
 
@@ -145,11 +146,17 @@ static convae_status check_numbers_agree(const convae_dataset *inputs,
     return CONVAE_OK;
 }
 
+static struct share share_of(const convae_dataset_options *options)
+{
+    return options->shares > 0 ? (struct share){options->share, options->shares} : WHOLE_SHARE;
+}
+
 static convae_status pair_with_targets(const convae_dataset *inputs,
                                        const convae_dataset_options *options,
                                        convae_dataset **paired)
 {
-    const struct request request = {inputs->context, options->split, .as_targets = true};
+    const struct request request = {inputs->context, options->split, .as_targets = true,
+                                    .share = share_of(options)};
     convae_dataset *targets = nullptr;
     convae_status status = read_path(&request, options->targets, &targets);
     if (status == CONVAE_OK)
@@ -157,6 +164,25 @@ static convae_status pair_with_targets(const convae_dataset *inputs,
     if (status == CONVAE_OK)
         status = convae_dataset_with_targets(inputs, targets, paired);
     convae_dataset_free(targets);
+    return status;
+}
+
+/* Numbers and labels every sample, though only those of the share have their values. */
+static convae_status open_whole(convae_context *context, const char *path,
+                                const convae_dataset_options *options, convae_dataset **dataset)
+{
+    const struct request request = {context,
+                                    options->split,
+                                    .finds_labels = !options->labels && !options->targets,
+                                    .labels = options->labels,
+                                    .least_side = options->targets ? 0 : options->least_side,
+                                    .share = share_of(options)};
+    convae_dataset *inputs = nullptr;
+    convae_status status = read_path(&request, path, &inputs);
+    if (status != CONVAE_OK || !options->targets)
+        return dataset_hand_over(status, inputs, dataset);
+    status = pair_with_targets(inputs, options, dataset);
+    convae_dataset_free(inputs);
     return status;
 }
 
@@ -170,15 +196,15 @@ convae_status convae_dataset_open(convae_context *context, const char *path,
     TRY(sized_read(&ours, sizeof ours, options));
     if (ours.split > CONVAE_SPLIT_TEST)
         return FAIL(CONVAE_ERROR_ARGUMENT, "%s: %u is not a convae_split", __func__, ours.split);
+    if (ours.share >= share_of(&ours).step)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "%s: there is no share %u (from 0) among %u", __func__,
+                    ours.share, share_of(&ours).step);
+    if (ours.shares <= 1)
+        return open_whole(context, path, &ours, dataset);
 
-    const struct request request = {
-        context, ours.split, .finds_labels = !ours.labels && !ours.targets, .labels = ours.labels,
-        .least_side = ours.targets ? 0 : ours.least_side};
-    convae_dataset *inputs = nullptr;
-    convae_status status = read_path(&request, path, &inputs);
-    if (status != CONVAE_OK || !ours.targets)
-        return dataset_hand_over(status, inputs, dataset);
-    status = pair_with_targets(inputs, &ours, dataset);
-    convae_dataset_free(inputs);
+    convae_dataset *whole;
+    TRY(open_whole(context, path, &ours, &whole));
+    const convae_status status = dataset_of_share(whole, share_of(&ours), dataset);
+    convae_dataset_free(whole);
     return status;
 }

@@ -136,16 +136,13 @@ static convae_status keep_label(struct reading *reading, const struct sheet_row 
     return reading->labels[reading->rows] ? CONVAE_OK : CONVAE_ERROR_MEMORY;
 }
 
-static convae_status keep_row(void *state, const struct sheet_row *row)
+static convae_status keep_values(const struct reading *reading, const struct sheet_row *row)
 {
-    struct reading *reading = state;
     const struct store *store = reading->store;
     const size_t pixels = shape_pixels(store->shape);
     const bool is_mixed = reading->mixed_steps < reading->planar_steps;
-    const struct raster to = {.type = store->type,
-                              .pixels = (char *)store->memory + reading->rows * store->stride};
+    const struct raster to = {.type = store->type, .pixels = store_room(store, reading->rows)};
     TRY(read_values(reading, row));
-    TRY(keep_label(reading, row));
     store_touch(store, store->stride);
     for (size_t i = 0; i < shape_values(store->shape); i++) {
         const float value = reading->values[is_mixed ? i % pixels * 3 + i / pixels : i];
@@ -154,13 +151,23 @@ static convae_status keep_row(void *state, const struct sheet_row *row)
         else
             raster_put(&to, i, (uint32_t)value);
     }
+    return CONVAE_OK;
+}
+
+static convae_status keep_row(void *state, const struct sheet_row *row)
+{
+    struct reading *reading = state;
+    TRY(keep_label(reading, row));
+    if (share_has(reading->store->share, reading->rows))
+        TRY(keep_values(reading, row));
     reading->rows++;
     return CONVAE_OK;
 }
 
-static convae_status fill_store(struct reading *reading)
+static convae_status fill_store(struct reading *reading, struct share share)
 {
     struct store *store = reading->store;
+    store->share = share;
     store->holds_images = store->type != CONVAE_TYPE_FLOAT32;
     TRY(store_allocate(store));
     reading->labels = memory_new(store->context, store->count, sizeof *reading->labels);
@@ -187,7 +194,8 @@ static convae_status survey(const convae_context *context, const struct long_tex
     return pixel_layout_visit(&reading->layout, SIZE_MAX, survey_row, reading);
 }
 
-convae_status pixel_sheet_read(convae_context *context, const char *path, convae_dataset **dataset)
+convae_status pixel_sheet_read(convae_context *context, const char *path, struct share share,
+                               convae_dataset **dataset)
 {
     struct long_text text;
     struct reading reading = {};
@@ -199,7 +207,7 @@ convae_status pixel_sheet_read(convae_context *context, const char *path, convae
         status = store_new(context, path, reading.rows, reading.shape, type_of(&reading),
                            &reading.store);
     if (status == CONVAE_OK)
-        status = fill_store(&reading);
+        status = fill_store(&reading, share);
     if (status == CONVAE_OK)
         status = dataset_of_texts(reading.store, dataset);
     strings_free(context, reading.labels, reading.store ? reading.store->count : 0);

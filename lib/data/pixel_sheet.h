@@ -2,6 +2,8 @@
 #ifndef CONVAE_DATA_PIXEL_SHEET_H
 #define CONVAE_DATA_PIXEL_SHEET_H
 
+#include "data/share.h"
+
 #include <convae/dataset.h>
 #include <limits.h>
 
@@ -12,6 +14,7 @@ struct sheet_path {
 /* True if `path` is named as such a file is, or is a folder with just one for the split. */
 bool pixel_sheet_find(const char *path, convae_split split, struct sheet_path *found);
 
-convae_status pixel_sheet_read(convae_context *context, const char *path, convae_dataset **dataset);
+convae_status pixel_sheet_read(convae_context *context, const char *path, struct share share,
+                               convae_dataset **dataset);
 
 #endif

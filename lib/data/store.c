@@ -31,6 +31,7 @@ convae_status store_new(convae_context *context, const char *name, size_t count,
         .context = context_retain(context),
         .name = memory_copy(context, name, strlen(name)),
         .count = count,
+        .share = WHOLE_SHARE,
         .shape = shape,
         .type = type,
         .stride = shape_values(shape) * type_bytes(type),
@@ -54,9 +55,9 @@ convae_status store_new_images(convae_context *context, const char *name, size_t
     return CONVAE_ERROR_MEMORY;
 }
 
-void store_put_image(struct store *store, size_t index, struct sample image)
+void store_put_image(struct store *store, size_t place, struct sample image)
 {
-    store->images[index] = image;
+    store->images[place] = image;
     store->shape = store->images[0].shape;
     store->mixed |= !shape_equal(image.shape, store->shape);
     store->most_pixels = size_max(store->most_pixels, shape_pixels(image.shape));
@@ -66,40 +67,40 @@ static convae_status find_spilled_images(struct store *store)
 {
     TRY(spill_map(store->spill));
     const char *values = store->spill->map;
-    for (size_t i = store->first_spilled; i < store->count; i++) {
+    for (size_t i = store->first_spilled; i < store_places(store); i++) {
         store->images[i].values = values;
         values += round_up(sample_bytes(store->images[i]), LINE_BYTES);
     }
     return CONVAE_OK;
 }
 
-static convae_status spill_image(struct store *store, size_t index, struct sample image)
+static convae_status spill_image(struct store *store, size_t place, struct sample image)
 {
     if (!store->spill) {
-        store->first_spilled = index;
+        store->first_spilled = place;
         TRY(spill_new(store->context, &store->spill));
     }
     TRY(spill_append(store->spill, image.values, sample_bytes(image)));
     image.values = nullptr;
-    store_put_image(store, index, image);
-    return index + 1 == store->count ? find_spilled_images(store) : CONVAE_OK;
+    store_put_image(store, place, image);
+    return place + 1 == store_places(store) ? find_spilled_images(store) : CONVAE_OK;
 }
 
-convae_status store_keep_image(struct store *store, size_t index, struct sample image)
+convae_status store_keep_image(struct store *store, size_t place, struct sample image)
 {
     if (!store->spill && samples_claim(store->context, sample_bytes(image))) {
         store->claimed += sample_bytes(image);
-        store_put_image(store, index, image);
+        store_put_image(store, place, image);
         return CONVAE_OK;
     }
-    const convae_status status = spill_image(store, index, image);
+    const convae_status status = spill_image(store, place, image);
     memory_free(store->context, (void *)image.values);
     return status;
 }
 
 convae_status store_allocate(struct store *store)
 {
-    const size_t bytes = size_mul(store->count, store->stride);
+    const size_t bytes = size_mul(store_places(store), store->stride);
     if (samples_claim(store->context, bytes)) {
         store->claimed = bytes;
         store->memory = memory_new_raw(store->context, bytes, 1);
@@ -146,7 +147,7 @@ convae_status store_check_finite(const struct store *store)
 {
     if (store->type != CONVAE_TYPE_FLOAT32)
         return CONVAE_OK;
-    for (size_t index = 0; index < store->count; index++) {
+    for (size_t index = store->share.first; index < store->count; index += store->share.step) {
         if (!floats_are_finite(store_sample(store, index).values, shape_values(store->shape)))
             return FAIL(CONVAE_ERROR_FORMAT, "%s: sample %zu (from 0) holds NaN or infinity",
                         store->name, index);

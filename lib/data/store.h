@@ -2,6 +2,7 @@
 #ifndef CONVAE_DATA_STORE_H
 #define CONVAE_DATA_STORE_H
 
+#include "data/share.h"
 #include "data/spill.h"
 #include "tensor/shape.h"
 
@@ -26,6 +27,7 @@ struct store {
     char *name;        /* The file's path, or other words for messages. */
     char *labels_path; /* NULL, or the array that was read as their labels. */
     size_t count;
+    struct share share; /* Those whose values it holds, each at its place in the share. */
     convae_shape shape;
     convae_type type;
     bool holds_images;
@@ -36,7 +38,7 @@ struct store {
 
     size_t claimed;       /* The bytes of its samples that are in memory. */
     struct spill *spill;  /* NULL, or where the others are. */
-    size_t first_spilled; /* All from this one on. */
+    size_t first_spilled; /* All from this place on. */
 
     /* Images that lie apart, each of its own size and type, take the place of `values`. */
     struct sample *images;
@@ -69,14 +71,26 @@ static inline void store_touch(const struct store *store, size_t bytes)
         spill_touch(store->spill, bytes);
 }
 
+static inline size_t store_places(const struct store *store)
+{
+    return share_size(store->share, store->count);
+}
+
+/* Where to write the values of a sample of the share, after store_allocate. */
+static inline void *store_room(const struct store *store, size_t index)
+{
+    return (char *)store->memory + share_place(store->share, index) * store->stride;
+}
+
 /* The only way to a sample, so nothing else depends on how a store keeps them. */
 static inline struct sample store_sample(const struct store *store, size_t index)
 {
+    const size_t place = share_place(store->share, index);
     const struct sample sample =
-        store->images ? store->images[index]
-                      : (struct sample){store->values + index * store->stride, store->shape,
+        store->images ? store->images[place]
+                      : (struct sample){store->values + place * store->stride, store->shape,
                                         store->type, store->holds_images};
-    if (index >= store->first_spilled)
+    if (place >= store->first_spilled)
         store_touch(store, sample_bytes(sample));
     return sample;
 }
@@ -84,17 +98,17 @@ static inline struct sample store_sample(const struct store *store, size_t index
 /* Refuses none, or more than the limit. */
 convae_status check_sample_count(size_t count);
 
-/* Makes a store of packed samples. The caller then gives it `values`. */
+/* Makes a store of packed samples. The caller may narrow its share, and then gives it `values`. */
 convae_status store_new(convae_context *context, const char *name, size_t count, convae_shape shape,
                         convae_type type, struct store **store);
 
 /* Makes a store for images that lie apart. The caller then puts each, from the first on. */
 convae_status store_new_images(convae_context *context, const char *name, size_t count,
                                struct store **store);
-void store_put_image(struct store *store, size_t index, struct sample image);
+void store_put_image(struct store *store, size_t place, struct sample image);
 
 /* The same, but takes over the image's values, even if it fails. Read none until the last is in. */
-convae_status store_keep_image(struct store *store, size_t index, struct sample image);
+convae_status store_keep_image(struct store *store, size_t place, struct sample image);
 
 /* Gives the store uninitialised `memory` of its own, as its values. Touch what you write. */
 convae_status store_allocate(struct store *store);

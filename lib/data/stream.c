@@ -9,6 +9,7 @@
 
 enum {
     BUFFER_BYTES = 1 << 16,
+    SKIPPED_AT_ONCE = 1 << 12,
     /* The most that the deflate format can expand. */
     DEFLATE_RATIO = 1032,
     /* Large content may expand only this much: real images stay far below it. */
@@ -83,6 +84,15 @@ convae_status stream_read(struct stream *stream, size_t length, void *bytes)
         return FAIL(CONVAE_ERROR_FORMAT, "%s is empty", stream->path);
     return FAIL(CONVAE_ERROR_FORMAT, "%s is cut short: its content ends after %zu bytes",
                 stream->path, stream->position);
+}
+
+/* Seeking would throw zlib's buffer away at every sample. */
+convae_status stream_skip(struct stream *stream, size_t length)
+{
+    char unwanted[SKIPPED_AT_ONCE];
+    for (size_t at = 0; at < length; at += sizeof unwanted)
+        TRY(stream_read(stream, size_min(sizeof unwanted, length - at), unwanted));
+    return CONVAE_OK;
 }
 
 convae_status stream_finish(struct stream *stream)

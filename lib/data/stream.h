@@ -18,6 +18,7 @@ void stream_close(const struct stream *stream);
 convae_status stream_expect(const struct stream *stream, size_t length);
 
 convae_status stream_read(struct stream *stream, size_t length, void *bytes);
+convae_status stream_skip(struct stream *stream, size_t length);
 
 /* Refuses further content. Only now has gzip's checksum been compared. */
 convae_status stream_finish(struct stream *stream);

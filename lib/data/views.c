@@ -27,6 +27,7 @@ static void take_inputs(const convae_dataset *from, const uint32_t *samples, siz
     list_take(&from->inputs, samples, count, &to->inputs, at);
     for (size_t i = 0; i < count; i++)
         to->labels[at + i] = from->labels[samples ? samples[i] : i];
+    to->whole_classes = size_max(to->whole_classes, from->whole_classes);
     if (from->class_name_count > to->class_name_count) {
         to->class_names = from->class_names;
         to->class_name_count = from->class_name_count;
@@ -61,6 +62,25 @@ convae_status dataset_filter(const convae_dataset *dataset,
     const convae_status status =
         count > 0 ? dataset_select(dataset, samples, count, selected) : CONVAE_OK;
     memory_free(dataset->context, samples);
+    return status;
+}
+
+convae_status dataset_of_share(const convae_dataset *whole, struct share share,
+                               convae_dataset **dataset)
+{
+    if (whole->count < share.step)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "%s has %zu samples, which are too few for %u shares",
+                    whole->inputs.stores[0]->name, whole->count, share.step);
+    const size_t count = share_size(share, whole->count);
+    uint32_t *samples = memory_new_raw(whole->context, count, sizeof *samples);
+    if (!samples)
+        return CONVAE_ERROR_MEMORY;
+    for (size_t place = 0; place < count; place++)
+        samples[place] = (uint32_t)share_sample(share, place);
+    const convae_status status = dataset_select(whole, samples, count, dataset);
+    if (status == CONVAE_OK)
+        (*dataset)->whole_classes = dataset_classes(whole);
+    memory_free(whole->context, samples);
     return status;
 }
 
@@ -205,10 +225,8 @@ static convae_status label_only(const convae_dataset *dataset, const uint32_t *s
         (*made)->labels[sample] = -1;
     for (size_t i = 0; i < count; i++)
         (*made)->labels[samples[i]] = dataset->labels[samples[i]];
-    if (count == 0) {
-        (*made)->class_names = nullptr;
-        (*made)->class_name_count = 0;
-    }
+    if (count == 0)
+        dataset_forget_classes(*made);
     return CONVAE_OK;
 }
 

@@ -7,4 +7,4 @@ suites += [
 ]
 suites += has_images ? ['data/bmp', 'data/class_folders', 'data/jpeg', 'data/pnm', 'data/tiff'] : []
 suites += csv.found() ? ['data/pixel_sheet'] : []
-suites += has_images and csv.found() ? ['data/images', 'data/spill'] : []
+suites += has_images and csv.found() ? ['data/images', 'data/share', 'data/spill'] : []
