@@ -13,6 +13,10 @@ if not cc.version().version_compare(cc.get_id() == 'gcc' ? '>=16' : '>=22')
 endif
 add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wmissing-prototypes',
   '-Wvla', '-Wformat=2', '-Wundef', language: 'c')
+# A subproject has its host's build type, by default debug, in which training would crawl.
+if meson.is_subproject() and get_option('optimization') in ['0', 'g']
+  add_project_arguments('-O3', language: 'c')
+endif
 
 public_include = include_directories('include')
 private_include = include_directories('include', 'lib')
@@ -46,16 +50,16 @@ protobuf = dependency('libprotobuf-c', version: '>=1.4', required: get_option('o
 protoc = find_program('protoc-c', native: true, required: get_option('onnx'))
 has_onnx = protobuf.found() and protoc.found()
 
-lib_dependencies = [
-  dependency('openblas'),
+file_libraries = [
   dependency('zlib'),
   has_images ? image_libraries : [],
   csv,
   has_onnx ? protobuf : [],
   jansson,
-  dependency('threads'),
-  math,
 ]
+openblas = dependency('openblas')
+lib_dependencies = [openblas, file_libraries, dependency('threads'), math]
+summary({'Images': has_images, 'CSV': csv.found(), 'ONNX': has_onnx}, bool_yn: true)
 
 # Compiles every object once, into internal_library.
 subdir('lib')
@@ -66,6 +70,10 @@ if get_option('python')
   subdir_done()
 endif
 
+# A host that has this as a subproject builds and installs only the library that it links.
+links_statically = get_option('default_library') == 'static'
+wants_shared = not meson.is_subproject() or not links_statically
+
 version_script = meson.current_source_dir() / 'lib/convae.map'
 libconvae = shared_library('convae',
   link_whole: internal_library,
@@ -73,7 +81,8 @@ libconvae = shared_library('convae',
   link_depends: version_script,
   dependencies: lib_dependencies,
   version: meson.project_version(),
-  install: true,
+  build_by_default: wants_shared,
+  install: wants_shared,
 )
 
 # Visibility means nothing to a static link. So the archive holds one object, in which internal
@@ -89,17 +98,28 @@ sealed_object = custom_target('sealed',
   output: 'convae.o',
   command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'],
 )
-static_library('convae', sealed_object, link_language: 'c', install: true)
-
-install_subdir('include/convae', install_dir: get_option('includedir'))
-import('pkgconfig').generate(libconvae,
-  description: 'Train and run convolutional networks and auto-encoders on the CPU',
-  libraries_private: lib_dependencies,
+libconvae_static = static_library('convae', sealed_object,
+  link_language: 'c',
+  build_by_default: not meson.is_subproject(),
+  install: not meson.is_subproject(),
 )
-convae = declare_dependency(link_with: libconvae, include_directories: public_include)
+
+if links_statically
+  convae = declare_dependency(link_with: libconvae_static, include_directories: public_include,
+    dependencies: lib_dependencies)
+else
+  convae = declare_dependency(link_with: libconvae, include_directories: public_include)
+endif
 meson.override_dependency('convae', convae)
 
+if meson.is_subproject() and not get_option('tests').enabled()
+  subdir_done()
+endif
+
+install_subdir('include/convae', install_dir: get_option('includedir'))
+subdir('tools/package')
 subdir('tools/convae')
+subdir('tools/manuals')
 if has_images
   make_strings = executable('make-strings', 'tools/make_strings.c', dependencies: [convae, png])
 endif

@@ -1,29 +1,16 @@
 #!/usr/bin/env bash
 # Checks an installed copy as its users meet it, from outside the checkout.
 #
-#     tests/installed.sh command|exports|headers|examples|static PREFIX DATA
+#     tests/installed.sh CHECK PREFIX DATA
 #
-# DATA holds digits, and DATA-strings some strings of them.
+# Without arguments, it lists the checks. Paths are absolute. DATA holds digits, and DATA-strings
+# some strings of them.
 #
 # shellcheck disable=SC2046 # pkg-config's words are meant to be split.
 set -euo pipefail
-
-examples=$(cd "$(dirname "$0")/../examples" && pwd)
-prefix=$2
-data=$3
-strings=$data-strings
-strict=(-Wall -Wextra -Wpedantic -Werror)
-export PKG_CONFIG_PATH=$prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
-
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-cp "$examples"/*.c .
-
-# Passes on its input, and fails unless that reports a test error under 5%.
-has_learned() {
-    awk '{ print } /^test error/ { good = $3 + 0 < 5 } END { exit !good }'
-}
+# shellcheck source=tests/installed/common.sh
+source "$(dirname "$0")/installed/common.sh"
+examples=$root/examples
 
 check_command() {
     cp -a "$prefix" moved
@@ -33,8 +20,7 @@ check_command() {
 
 # Both libraries offer exactly the functions that the headers declare.
 check_exports() {
-    cc -E -P $(pkg-config --cflags convae) "$prefix/include/convae/convae.h" |
-        grep -oE '\bconvae_\w+\(' | sed 's/^/T /; s/($//' | sort -u >declared
+    declared_functions | sed 's/^/T /' >declared
     grep -q convae_version declared
     nm -D --defined-only "$prefix/lib/libconvae.so" >shared
     grep -q 'convae_version@@CONVAE_1' shared
@@ -64,18 +50,19 @@ check_headers() {
 }
 
 check_examples() {
-    local source
+    local source strings=$data-strings
+    cp "$examples"/*.c .
     for source in *.c; do
-        cc "$source" $(pkg-config --cflags --libs convae) -lm "${strict[@]}" -o "${source%.c}"
+        compile "$source"
     done
-    export LD_LIBRARY_PATH=$prefix/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     ./stack_lenet "$data" model.safetensors | has_learned
     ./own_loop "$data" | has_learned
     ./read_strings "$strings" "$strings/labels.csv" 150 "$strings" |
         awk -F '[:, ]+' 'NR == FNR { text[$1] = $2; next } { print; right += text[$1] == $2 }
             END { exit !(right >= 15) }' "$strings/labels.csv" -
     ./few_labels "$data" 100 400 | has_learned
-    ./denoise "$strings" 0.01 "$strings/000000.png" cleaned.png && grep -q PNG cleaned.png
+    ./denoise "$strings" 0.01 "$strings/000000.png" cleaned.png
+    grep -q PNG cleaned.png
     ./inspect "$strings" 0.01 "$strings" |
         awk '{ print; good += $2 == "good" } END { exit !(NR == 30 && good >= 15) }'
     ./dense_autoencoder "$data" | awk '{ print; loss[NR] = $3 } END { exit !(loss[2] < loss[1]) }'
@@ -90,12 +77,91 @@ check_examples() {
 check_static() {
     nm "$prefix/lib/libconvae.a" | grep ' t error_set$'
     echo 'void error_set(void) {}' >clash.c
-    # OpenBLAS asks for the Fortran library, which may belong to another GCC than `cc`.
-    ln -s "$(gfortran -print-file-name=libgfortran.a)" .
-    # Debian's libtiff-4.pc leaves out the C++ library, which its LERC codec needs.
-    cc -static own_loop.c clash.c $(pkg-config --static --cflags --libs convae) -lstdc++ -lm -L. \
+    cc -static "$examples/own_loop.c" clash.c $(pkg-config --static --cflags --libs convae) \
         -o own_loop
     ./own_loop "$data" | has_learned
 }
 
-"check_$1"
+check_cpp() {
+    # Every kind of handle has its place in the header.
+    {
+        echo '#include <convae/convae.hpp>'
+        declared_functions | sed -nE 's/^convae_(\w+)_free$/\1/p' | while read -r noun; do
+            echo "convae::$noun make_$noun(convae_status (*maker)(int, convae_$noun **))"
+            echo '{ return convae::make(maker, 0); }'
+        done
+    } >handles.cpp
+    grep make_network handles.cpp
+    c++ -std=c++20 "${strict[@]}" -fsyntax-only handles.cpp $(pkg-config --cflags convae)
+    c++ -std=c++23 "${strict[@]}" "$root/tests/installed/test_cpp.cpp" -o test-cpp \
+        $(pkg-config --cflags --libs convae check)
+    ./test-cpp
+}
+
+# CMake is given only a copy of the prefix, in another place.
+check_cmake() {
+    local cmake=(cmake -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved" -DCMAKE_COMPILE_WARNING_AS_ERROR=ON)
+    cp -a "$prefix" moved
+    unset PKG_CONFIG_PATH LD_LIBRARY_PATH
+    "${cmake[@]}" -S "$examples/cmake" -B example
+    cmake --build example
+    grep "$PWD/moved/include" example/build.ninja
+    ldd example/train | grep "$PWD/moved/lib/libconvae.so.1"
+    example/train "$data" model.safetensors | has_learned
+    fails_with absent example/train absent model.safetensors
+
+    "${cmake[@]}" -S "$root/tests/installed" -B requests
+    cmake --build requests
+    fails_with '' grep libconvae <(ldd requests/static)
+    requests/static "$data" | has_learned
+}
+
+check_meson() {
+    cp -r "$examples/meson" host
+    meson setup --werror -Dwarning_level=3 host/build host
+    ninja -C host/build
+    classifies "$data" host/build/classify
+}
+
+check_rust() {
+    rustc --edition 2024 -D warnings "$examples/rust/classify.rs" $(pkg-config --libs convae)
+    classifies "$data" ./classify
+}
+
+check_manuals() {
+    local page=$prefix/share/man/man1/convae.1 reference=$prefix/share/doc/convae/reference.html
+    local verb word
+    mandoc -T lint -W warning <(sed '1s/""/2000-01-01/' "$page")
+    mandoc -T ascii -O width=1000 "$page" | sed 's/.\x08//g' >page.txt
+    convae --help | sed '/^$/,$!d; /^NET/,$d' | awk '$1 == "convae" { print $2 }' >verbs
+    grep -x train verbs
+    while read -r verb; do
+        grep -E "^ +convae $verb .*OPTION" page.txt
+        convae "$verb" --help | grep -oP '^  (-\w, )?\K--\S+' >options
+        grep -x -- --threads options
+        while read -r word; do
+            grep -E -A 3 -- "^ +(-\w, )?$word( |$)" page.txt | grep -E "For (every verb|.*\b$verb\b)"
+        done <options
+    done <verbs
+    grep -E '^ +CONVAE_CONV=im2col' page.txt
+    grep -E '^ +2 +A wrong call' page.txt
+
+    # Every name of the headers has one entry, and every link leads to one.
+    grep -oP ' id="\K[^"]+(?<!\.h)(?=")' "$reference" | sort >entries
+    cc -E -P "$prefix/include/convae/convae.h" -I "$prefix/include" |
+        grep -oiE '\bconvae_\w+' | sort -u | diff - entries
+    grep -oP ' href="#\K[^"]+(?<!\.h)(?=")' "$reference" | sort -u | comm -23 - entries | diff /dev/null -
+    grep -F '<p>Makes a tensor of zeros that owns its memory.</p>' "$reference"
+}
+
+check_completion() {
+    python3 "$root/tests/installed/press_tab.py" "$prefix"
+}
+
+if (($# == 0)); then
+    compgen -A function check_ | sed 's/^check_//'
+else
+    use_prefix "$2"
+    data=$3
+    "check_$1"
+fi

@@ -1,0 +1,25 @@
+# Which requests the CMake package serves, and its static library.
+cmake_minimum_required(VERSION 4.4)
+project(requests LANGUAGES C)
+
+function(expect answer)
+  find_package(convae ${ARGN} QUIET)
+  if(NOT convae_FOUND EQUAL answer)
+    message(SEND_ERROR "find_package(convae ${ARGN}) gave '${convae_FOUND}', not ${answer}")
+  endif()
+endfunction()
+
+find_package(convae REQUIRED COMPONENTS static)
+add_executable(static ../../examples/own_loop.c)
+target_link_libraries(static PRIVATE convae::static)
+
+expect(1 1)
+expect(1 ${convae_VERSION} EXACT)
+expect(1 0.5...<2)
+expect(1 1...${convae_VERSION})
+expect(1 OPTIONAL_COMPONENTS absent)
+expect(0 0.9)
+expect(0 1.999)
+expect(0 2)
+expect(0 0.5...<${convae_VERSION})
+expect(0 COMPONENTS absent)
