@@ -87,6 +87,17 @@ typedef struct convae_train_options {
      * These and label smoothing take CONVAE_NONE too.
      */
     double shift, rotation, scale, squeeze, shear;
+
+    /*
+     * For `ranks` processes that train one network together, each on its own share of the data and
+     * with `batch` samples a step. This one is `rank`, from 0. All make the same calls of
+     * convae_trainer_fit, _step and _compute_gradients, and begin from rank 0's weights.
+     *
+     * `sum` replaces `values` with their sums over the ranks, the same on each, as MPI_Allreduce
+     * does. It runs on the calling thread, gets `user`, and gives nonzero if it fails.
+     */
+    uint32_t rank, ranks;
+    int (*sum)(void *user, float *values, size_t count);
 } convae_train_options;
 
 typedef struct convae_evaluation {

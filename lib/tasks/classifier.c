@@ -197,7 +197,7 @@ static convae_status prepare(struct call *call, convae_network *network)
     coaching->mirrors = call->design.mirror == CONVAE_CHOICE_YES;
     if (call->design.mirror == CONVAE_CHOICE_DEFAULT)
         TRY(mirroring_is_safe(coaching->data.training, network->input, &coaching->mirrors));
-    return look_of_data(network, coaching->data.training, &coaching->look);
+    return look_of_data(ONE_RANK, network, coaching->data.training, &coaching->look);
 }
 
 /* The stack is brief, so its reports have no steps, and serve only to cancel. */
@@ -246,7 +246,7 @@ static convae_status design_and_fit(struct call *call, convae_network **network)
     TRY(design_network(given->context, &family, call->design.maps, &call->terms, network));
     TRY(prepare(call, *network));
     TRY(dataset_give_classes(given, *network));
-    TRY(preprocessing_propose(*network, call->coaching.data.training));
+    TRY(preprocessing_propose(ONE_RANK, *network, call->coaching.data.training));
     (*network)->preprocessing_is_set = true;
     if (call->design.stack != CONVAE_CHOICE_NO)
         TRY(start_from_stack(call, *network));

@@ -18,7 +18,9 @@ enum {
 
 /* Take only labels. Earlier guesses are sure and wrong, and would confirm themselves. */
 constexpr uint64_t WARM_BATCHES = 200;
+/* Over the labelled samples, by which their distortions have grown to full strength. */
 constexpr float RIPENING_PASSES = 15;
+/* The share of each label that is spread over all classes. */
 constexpr float SMOOTHING = 0.05F;
 
 struct bout {
@@ -99,8 +101,7 @@ static void judge(void *state, const struct slice *slice, const float *outputs,
 
 static double loss_sum(const void *state)
 {
-    const struct judge *judge = &((const struct bout *)state)->judge;
-    return loss_mean(judge) * (double)judge->samples;
+    return loss_total(&((const struct bout *)state)->judge);
 }
 
 static convae_status validate(void *state, convae_evaluation *evaluation)

@@ -3,6 +3,7 @@
 
 #include "core/sized.h"
 #include "train/options.h"
+#include "train/pass.h"
 #include "train/schedule.h"
 
 #include <math.h>
@@ -29,6 +30,7 @@ convae_status terms_read(struct terms *terms, const convae_train_options *given,
                             .start = clock_seconds()};
     TRY(options_read(&terms->options, &ours));
     const convae_train_options *read = &terms->options;
+    TRY(ranks_refuse(read, job));
     if (read->loss != CONVAE_LOSS_DEFAULT || read->label_smoothing > 0 ||
         options_bound_distortions(read) || read->optimizer == CONVAE_OPTIMIZER_SDLM)
         return FAIL(CONVAE_ERROR_ARGUMENT,
@@ -86,15 +88,21 @@ static convae_status take_step(void *state, convae_progress *progress, struct ef
     TRY(trainer_take_plan(trainer, &request));
     TRY(exercise->deal(exercise->state, trainer_seed(trainer, SEED_DISTORTION), &effort->samples));
     effort->rate = drill->peak_rate * rate_share(drill, progress);
-    const struct computation computation = computation_begin(trainer->network->context);
-    trainer_run_plan(trainer, &computation, &exercise->hooks);
-    effort->loss_sum = exercise->loss_sum(exercise->state);
-    const double update_seconds = trainer_update(trainer, &computation, effort->rate);
-    computation_end(&computation);
-    plan_report(trainer->plans[0].plan, update_seconds);
+    const struct pass pass = {
+        .hooks = exercise->hooks,
+        .loss_sum = exercise->loss_sum,
+        .state = exercise->state,
+        .own_samples = effort->samples,
+        .samples = effort->samples,
+        .updates = true,
+        .rate = effort->rate,
+    };
+    double loss;
+    TRY(pass_run(trainer, &pass, &loss));
+    effort->loss_sum = loss * (double)effort->samples;
     if (drill->is_open)
         revise_steps(drill, progress);
-    return check_finite("the losses", &(float){(float)effort->loss_sum}, 1);
+    return CONVAE_OK;
 }
 
 static convae_status validate(void *state, convae_evaluation *evaluation)

@@ -7,6 +7,7 @@
 #include "data/raster.h"
 #include "tasks/restorer.h"
 #include "tensor/tensor.h"
+#include "train/divergence.h"
 
 #include <float.h>
 #include <math.h>

@@ -5,6 +5,7 @@
 #include "kernels/layout.h"
 #include "kernels/scores.h"
 #include "kernels/update.h"
+#include "train/divergence.h"
 
 #include <math.h>
 #include <string.h>

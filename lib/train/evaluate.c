@@ -4,6 +4,8 @@
 #include "core/memory.h"
 #include "core/sized.h"
 #include "net/predict.h"
+#include "train/whole.h"
+
 #include <math.h>
 
 static double error_percent(const struct judge *judge)
@@ -43,6 +45,23 @@ convae_status evaluate(const struct objective *objective, const convae_dataset *
     const convae_status status = evaluate_each(objective, data, verdicts, evaluation);
     memory_free(context, verdicts);
     return status;
+}
+
+convae_status evaluate_together(struct ranks *ranks, const struct objective *objective,
+                                const convae_dataset *data, convae_evaluation *evaluation)
+{
+    convae_dataset *own;
+    TRY(whole_select_own(ranks, data, &own));
+    convae_evaluation part = {};
+    const convae_status status = own ? evaluate(objective, own, &part) : CONVAE_OK;
+    convae_dataset_free(own);
+    TRY(status);
+    const size_t samples = dataset_info(data).samples;
+    const double weight = (double)part.samples / (double)samples;
+    double means[] = {weight * part.loss, weight * part.error_percent};
+    TRY(ranks_sum(ranks, means, COUNT_OF(means)));
+    *evaluation = (convae_evaluation){sizeof *evaluation, samples, means[0], means[1]};
+    return CONVAE_OK;
 }
 
 convae_status convae_network_evaluate(const convae_network *network, const convae_dataset *data,

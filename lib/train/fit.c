@@ -2,15 +2,32 @@
 #include "data/dataset.h"
 #include "train/loop.h"
 #include "train/preprocessing.h"
+#include "train/whole.h"
 
 #include <math.h>
+
+/* Makes a data set of all ranks' samples that have the truth which training will go by. */
+static convae_status take_usable(convae_trainer *trainer, const convae_dataset *data,
+                                 convae_dataset **usable)
+{
+    double labelled = (double)dataset_info(data).labelled;
+    TRY(ranks_sum(&trainer->ranks, &labelled, 1));
+    convae_dataset *matched, *whole = nullptr;
+    TRY(objective_match_data(&trainer->objective, data, labelled > 0, &matched));
+    convae_status status = whole_from_shares(&trainer->ranks, matched, &whole);
+    if (status == CONVAE_OK)
+        status = objective_select_usable(&trainer->objective, whole, usable);
+    convae_dataset_free(whole);
+    convae_dataset_free(matched);
+    return status;
+}
 
 static convae_status split_usable(convae_trainer *trainer, const convae_dataset *data,
                                   struct split *split)
 {
-    struct objective *objective = &trainer->objective;
+    const struct objective *objective = &trainer->objective;
     convae_dataset *usable;
-    TRY(objective_take_data(objective, data, &usable));
+    TRY(take_usable(trainer, data, &usable));
     const struct split_request request = {
         .held_out = recipe_held_out(&trainer->options, PURPOSE_FIT, dataset_info(usable).samples),
         .classes = objective->truth == TRUTH_LABELS ? objective_labels(objective) : 0,
@@ -28,7 +45,10 @@ static convae_status turn_minutes_into_steps(struct run *run)
     double step_seconds;
     TRY(loop_time_step(run, seconds, &step_seconds));
     const double left = seconds - (clock_seconds() - run->start);
-    run->recipe.steps = (uint64_t)fmax(1, left / step_seconds);
+    struct ranks *ranks = &run->trainer->ranks;
+    double steps = left / step_seconds / (double)ranks->count;
+    TRY(ranks_sum(ranks, &steps, 1));
+    run->recipe.steps = (uint64_t)fmax(1, steps);
     loop_log_steps(run->trainer->network->context, run->recipe.steps);
     return CONVAE_OK;
 }
@@ -46,11 +66,22 @@ static convae_status check_targets_can_move(const struct run *run)
                 SHAPE_FIELDS(objective->shape), SHAPE_FIELDS(input));
 }
 
+static convae_status check_shares_suit(const convae_trainer *trainer, const convae_dataset *data)
+{
+    const convae_network *network = trainer->network;
+    for (size_t i = 0; trainer->objective.truth == TRUTH_LABELS && i < network->layer_count; i++) {
+        if (network->layers[i].kind->role == ROLE_BATCHNORM && !network->layers[i].frozen)
+            return whole_check_mix(&trainer->ranks, data, objective_labels(&trainer->objective));
+    }
+    return CONVAE_OK;
+}
+
 static convae_status fit_split(convae_trainer *trainer, const struct split *split, double start)
 {
+    TRY(check_shares_suit(trainer, split->training));
     enum look look;
-    TRY(look_of_data(trainer->network, split->training, &look));
-    TRY(preprocessing_propose(trainer->network, split->training));
+    TRY(look_of_data(&trainer->ranks, trainer->network, split->training, &look));
+    TRY(preprocessing_propose(&trainer->ranks, trainer->network, split->training));
     struct run run = {
         .trainer = trainer,
         .data = split,
@@ -64,15 +95,14 @@ static convae_status fit_split(convae_trainer *trainer, const struct split *spli
     return loop_run(&run);
 }
 
-convae_status convae_trainer_fit(convae_trainer *trainer, const convae_dataset *data)
+static convae_status fit(convae_trainer *trainer, const convae_dataset *data)
 {
-    REQUIRE(trainer);
-    REQUIRE(data);
     const double start = clock_seconds();
     trainer_follow_freezing(trainer);
     if (network_trained_floats(trainer->network) == 0)
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "there is nothing to train: the network's layers are frozen or lack weights");
+    TRY(trainer_join_ranks(trainer));
 
     struct split split = {};
     convae_status status = split_usable(trainer, data, &split);
@@ -80,8 +110,17 @@ convae_status convae_trainer_fit(convae_trainer *trainer, const convae_dataset *
         status = fit_split(trainer, &split, start);
     split_release(&split);
     preprocessing_settle(trainer->network);
-    if ((status == CONVAE_OK || status == CONVAE_CANCELLED) &&
-        trainer->objective.truth == TRUTH_LABELS)
+    if (status != CONVAE_OK && status != CONVAE_CANCELLED)
+        return status;
+    if (trainer->objective.truth == TRUTH_LABELS)
         TRY(dataset_give_classes(data, trainer->network));
+    TRY(trainer_follow_first_rank(trainer));
     return status;
+}
+
+convae_status convae_trainer_fit(convae_trainer *trainer, const convae_dataset *data)
+{
+    REQUIRE(trainer);
+    REQUIRE(data);
+    return ranks_part(&trainer->ranks, fit(trainer, data));
 }

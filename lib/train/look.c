@@ -3,6 +3,7 @@
 
 #include "tensor/tensor.h"
 #include "train/objective.h"
+#include "train/whole.h"
 
 enum {
     SAMPLES_SEEN = 200,
@@ -47,22 +48,25 @@ static void tally_plane(struct tally *tally, const float *plane, convae_shape sh
     tally->extreme += (double)extreme / (double)pixels;
 }
 
-static convae_status tally_data(struct tally *tally, const convae_dataset *data,
-                                convae_tensor *sample)
+static convae_status tally_data(struct tally *tally, const struct ranks *ranks,
+                                const convae_dataset *data, convae_tensor *sample)
 {
     const size_t total = dataset_info(data).samples;
     const size_t seen = size_min(total, SAMPLES_SEEN);
     const convae_shape shape = sample->shape;
     for (size_t i = 0; i < seen; i++) {
-        TRY(convae_dataset_read(data, range_part(total, seen, i).first, sample, nullptr));
+        const size_t index = range_part(total, seen, i).first;
+        if (!whole_holds(ranks, data, index))
+            continue;
+        TRY(convae_dataset_read(data, index, sample, nullptr));
         for (size_t channel = 0; channel < shape.channels; channel++)
             tally_plane(tally, sample->values + channel * shape_pixels(shape), shape);
     }
     return CONVAE_OK;
 }
 
-convae_status look_of_data(const convae_network *network, const convae_dataset *data,
-                           enum look *look)
+convae_status look_of_data(struct ranks *ranks, const convae_network *network,
+                           const convae_dataset *data, enum look *look)
 {
     *look = LOOK_FEATURES;
     if (size_min(network->input.rows, network->input.columns) < SMALLEST_SIDE)
@@ -70,11 +74,14 @@ convae_status look_of_data(const convae_network *network, const convae_dataset *
     convae_tensor *sample;
     TRY(convae_tensor_new(network->context, 1, &network->input, &sample));
     struct tally tally = {};
-    const convae_status status = tally_data(&tally, data, sample);
+    const convae_status status = tally_data(&tally, ranks, data, sample);
     convae_tensor_free(sample);
     TRY(status);
 
-    if (tally.correlation > 0.3 * tally.planes)
-        *look = tally.extreme > 0.85 * tally.planes ? LOOK_STROKES : LOOK_SHADED;
+    double margins[] = {tally.correlation - 0.3 * tally.planes,
+                        tally.extreme - 0.85 * tally.planes};
+    TRY(ranks_sum(ranks, margins, COUNT_OF(margins)));
+    if (margins[0] > 0)
+        *look = margins[1] > 0 ? LOOK_STROKES : LOOK_SHADED;
     return CONVAE_OK;
 }

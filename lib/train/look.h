@@ -3,8 +3,7 @@
 #define CONVAE_TRAIN_LOOK_H
 
 #include "net/network.h"
-
-#include <convae/dataset.h>
+#include "train/ranks.h"
 
 enum look {
     LOOK_FEATURES, /* Vectors, signals, or a grid whose neighbours are unrelated. */
@@ -13,7 +12,7 @@ enum look {
 };
 
 /* Judges by a few hundred samples, spread through the data, as the network would see them. */
-convae_status look_of_data(const convae_network *network, const convae_dataset *data,
-                           enum look *look);
+convae_status look_of_data(struct ranks *ranks, const convae_network *network,
+                           const convae_dataset *data, enum look *look);
 
 #endif

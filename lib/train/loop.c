@@ -4,12 +4,15 @@
 #include "core/memory.h"
 #include "train/curvature.h"
 #include "train/evaluate.h"
+#include "train/portion.h"
 #include "train/schedule.h"
 
 #include <math.h>
 
 enum {
-    LEAST_ESTIMATE_GAP = 32 /* In steps. */
+    LEAST_ESTIMATE_GAP = 32, /* In steps. */
+    LEAST_PROBED = 16,
+    MOST_PROBED = 256,
 };
 
 struct loop {
@@ -76,7 +79,8 @@ static convae_status take_step(void *state, convae_progress *progress, struct ef
         .rate = rate_at(loop->run, progress),
     };
     double loss;
-    TRY(trainer_run_batch(trainer, &batch, &loss));
+    TRY(trainer->ranks.count > 1 ? portion_run(trainer, &loop->feed, samples, batch.rate, &loss)
+                                 : pass_run_batch(trainer, &batch, &loss));
     *effort = (struct effort){samples, loss * (double)samples, batch.rate};
     return CONVAE_OK;
 }
@@ -84,7 +88,25 @@ static convae_status take_step(void *state, convae_progress *progress, struct ef
 static convae_status validate(void *state, convae_evaluation *evaluation)
 {
     const struct run *run = ((struct loop *)state)->run;
-    return evaluate(&run->trainer->objective, run->data->held_out, evaluation);
+    return evaluate_together(&run->trainer->ranks, &run->trainer->objective, run->data->held_out,
+                             evaluation);
+}
+
+/* On few enough samples to cost even a short run little. */
+static convae_status probe(void *state, double *loss)
+{
+    const struct run *run = ((struct loop *)state)->run;
+    convae_trainer *trainer = run->trainer;
+    const size_t seen = size_mul(run->recipe.steps, run->recipe.batch);
+    convae_dataset *probed;
+    TRY(select_evenly(trainer->network->context, run->data->training,
+                      size_clamp(seen / 16, LEAST_PROBED, MOST_PROBED), &probed));
+    convae_evaluation evaluation = {};
+    const convae_status status =
+        evaluate_together(&trainer->ranks, &trainer->objective, probed, &evaluation);
+    convae_dataset_free(probed);
+    *loss = evaluation.loss;
+    return status;
 }
 
 static convae_status loop_open(struct loop *loop, const struct run *run, struct routine *routine)
@@ -96,6 +118,7 @@ static convae_status loop_open(struct loop *loop, const struct run *run, struct 
         .state = loop,
         .step = take_step,
         .validate = run->data->held_out ? validate : nullptr,
+        .probe = probe,
         .batch = run->recipe.batch,
         .epoch_steps = run->recipe.epoch_steps,
         .steps = run->recipe.steps,
@@ -136,6 +159,7 @@ static convae_status time_on_copy(const struct run *run, convae_network *copy, d
         status = routine_time(&routine, seconds, step_seconds);
     if (status == CONVAE_OK)
         *step_seconds *= split_validation_overhead(run->data);
+    run->trainer->ranks = trial.trainer->ranks;
     memory_free(copy->context, loop.order);
     convae_trainer_free(trial.trainer);
     return status;

@@ -188,7 +188,7 @@ void loss_judge(void *state, const struct slice *slice, const float *outputs, co
         struct comparison values = {
             .outputs = outputs + i * count,
             .count = count,
-            .scale = 1 / (float)judge->samples,
+            .scale = 1 / (float)(judge->samples + judge->samples_elsewhere),
             .gradients = gradients ? gradients + i * count : nullptr,
         };
         struct verdict verdict = {};
@@ -211,10 +211,16 @@ void loss_judge(void *state, const struct slice *slice, const float *outputs, co
     }
 }
 
-double loss_mean(const struct judge *judge)
+double loss_total(const void *state)
 {
+    const struct judge *judge = state;
     double sum = 0;
     for (size_t place = 0; place < judge->samples; place++)
         sum += judge->verdicts[place].loss;
-    return sum / (double)judge->samples;
+    return sum;
+}
+
+double loss_mean(const struct judge *judge)
+{
+    return loss_total(judge) / (double)judge->samples;
 }

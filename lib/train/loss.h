@@ -23,6 +23,8 @@ struct judge {
     const struct feed *feed;
     const int32_t *labels;
     const float *targets;
+
+    size_t samples_elsewhere; /* On other ranks. Gradients are a mean over those too. */
 };
 
 /* The plan that `judge` needs. */
@@ -31,6 +33,8 @@ struct plan_request loss_request(const struct judge *judge, enum plan_mode mode)
 void loss_judge(void *state, const struct slice *slice, const float *outputs, const float *targets,
                 float *gradients);
 
+/* Of the verdicts of a struct judge. */
+double loss_total(const void *state);
 double loss_mean(const struct judge *judge);
 
 #endif

@@ -1,6 +1,9 @@
 lib_sources += files(
   'autoencoder.c',
+  'channels.c',
   'curvature.c',
+  'digest.c',
+  'divergence.c',
   'evaluate.c',
   'fit.c',
   'lesson.c',
@@ -12,8 +15,11 @@ lib_sources += files(
   'optimizer.c',
   'options.c',
   'pace.c',
+  'pass.c',
+  'portion.c',
   'preprocessing.c',
   'pretrain.c',
+  'ranks.c',
   'recipe.c',
   'report.c',
   'rescale.c',
@@ -25,4 +31,5 @@ lib_sources += files(
   'step.c',
   'trainer.c',
   'unroll.c',
+  'whole.c',
 )

@@ -2,8 +2,8 @@
 #include "train/objective.h"
 
 #include "core/memory.h"
-#include "data/dataset.h"
 #include "data/feed.h"
+#include "data/handle.h"
 
 static const char *const loss_names[] = {
     [CONVAE_LOSS_CROSS_ENTROPY] = "cross-entropy",
@@ -153,23 +153,23 @@ static convae_status list_usable(const struct objective *objective, const convae
     return CONVAE_OK;
 }
 
-static convae_status select_usable(const struct objective *objective, const convae_dataset *data,
-                                   convae_dataset **usable)
+convae_status objective_select_usable(const struct objective *objective,
+                                      const convae_dataset *matched, convae_dataset **usable)
 {
     const convae_context *context = objective->network->context;
-    uint32_t *samples = memory_new_raw(context, dataset_info(data).samples, sizeof *samples);
+    uint32_t *samples = memory_new_raw(context, dataset_info(matched).samples, sizeof *samples);
     if (!samples)
         return CONVAE_ERROR_MEMORY;
     size_t count = 0;
-    convae_status status = list_usable(objective, data, samples, &count);
+    convae_status status = list_usable(objective, matched, samples, &count);
     if (status == CONVAE_OK)
-        status = dataset_select(data, samples, count, usable);
+        status = dataset_select(matched, samples, count, usable);
     memory_free(context, samples);
     return status;
 }
 
-convae_status objective_take_data(struct objective *objective, const convae_dataset *data,
-                                  convae_dataset **usable)
+convae_status objective_match_data(struct objective *objective, const convae_dataset *data,
+                                   bool has_labels, convae_dataset **matched)
 {
     const convae_network *network = objective->network;
     const convae_dataset_info info = dataset_info(data);
@@ -179,16 +179,23 @@ convae_status objective_take_data(struct objective *objective, const convae_data
         TRY(feed_check_targets(&feed));
         TRY(objective_set_truth(objective, TRUTH_TARGETS));
     } else {
-        const bool by_labels = info.labelled > 0 && !network_reconstructs(network) &&
-                               shape_pixels(objective->shape) == 1;
+        const bool by_labels =
+            has_labels && !network_reconstructs(network) && shape_pixels(objective->shape) == 1;
         TRY(objective_set_truth(objective, by_labels ? TRUTH_LABELS : TRUTH_INPUTS));
     }
+    convae_dataset *made;
+    TRY(dataset_select(data, nullptr, info.samples, &made));
+    return dataset_hand_over(objective->truth == TRUTH_LABELS ? dataset_take_classes(made, network)
+                                                              : CONVAE_OK,
+                             made, matched);
+}
+
+convae_status objective_take_data(struct objective *objective, const convae_dataset *data,
+                                  convae_dataset **usable)
+{
     convae_dataset *matched;
-    TRY(dataset_select(data, nullptr, info.samples, &matched));
-    convae_status status =
-        objective->truth == TRUTH_LABELS ? dataset_take_classes(matched, network) : CONVAE_OK;
-    if (status == CONVAE_OK)
-        status = select_usable(objective, matched, usable);
+    TRY(objective_match_data(objective, data, dataset_info(data).labelled > 0, &matched));
+    const convae_status status = objective_select_usable(objective, matched, usable);
     convae_dataset_free(matched);
     return status;
 }

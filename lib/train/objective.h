@@ -34,7 +34,13 @@ convae_status objective_set_truth(struct objective *objective, enum truth truth)
 convae_status objective_take_data(struct objective *objective, const convae_dataset *data,
                                   convae_dataset **usable);
 
-/* The same, where the network must know the data's classes already. */
+/* Its two halves. `has_labels` says whether any sample has one, on this rank or another. */
+convae_status objective_match_data(struct objective *objective, const convae_dataset *data,
+                                   bool has_labels, convae_dataset **matched);
+convae_status objective_select_usable(const struct objective *objective,
+                                      const convae_dataset *matched, convae_dataset **usable);
+
+/* As objective_take_data, where the network must know the data's classes already. */
 convae_status objective_take_test_data(struct objective *objective, const convae_dataset *data,
                                        convae_dataset **usable);
 

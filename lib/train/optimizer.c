@@ -58,18 +58,32 @@ static struct update_rule rule_for(const struct update *update, size_t array)
     return rule;
 }
 
+size_t optimizer_parts(const struct optimizer *optimizer, const struct computation *computation)
+{
+    const convae_network *network = optimizer->network;
+    const double cycles = (optimizer->kind == CONVAE_OPTIMIZER_ADAMW ? 1 : 0.3) *
+                          (double)network_trained_floats(network);
+    return team_task_count(computation->pool ? network->context->options.threads : 1, cycles);
+}
+
+struct range optimizer_part(const convae_network *network, size_t array, size_t parts, size_t part)
+{
+    const struct array *own = &network->arrays[array];
+    const size_t lines = network_trains(network, own) ? own->floats / LINE_FLOATS : 0;
+    const struct range taken = range_part(lines, parts, part);
+    return (struct range){own->offset + taken.first * LINE_FLOATS,
+                          own->offset + taken.end * LINE_FLOATS};
+}
+
 /* A thread takes the same part of every array: the one whose gradient it has just written. */
 static void update_part(void *state, size_t part, [[maybe_unused]] size_t worker)
 {
     const struct update *update = state;
     const convae_network *network = update->optimizer->network;
     for (size_t i = 0; i < network->array_count; i++) {
-        const struct array *array = &network->arrays[i];
-        const struct range lines = range_part(array->floats / LINE_FLOATS, update->parts, part);
-        if (network_trains(network, array) && range_length(lines) > 0)
-            update->kernel(update->arrays, rule_for(update, i),
-                           array->offset + lines.first * LINE_FLOATS,
-                           array->offset + lines.end * LINE_FLOATS);
+        const struct range floats = optimizer_part(network, i, update->parts, part);
+        if (range_length(floats) > 0)
+            update->kernel(update->arrays, rule_for(update, i), floats.first, floats.end);
     }
 }
 
@@ -81,8 +95,6 @@ void optimizer_update(struct optimizer *optimizer, const struct computation *com
     const bool adam = optimizer->kind == CONVAE_OPTIMIZER_ADAMW;
     for (size_t i = 0; i < network->array_count; i++)
         optimizer->ages[i] += network_trains(network, &network->arrays[i]);
-    const double cycles = (adam ? 1 : 0.3) * (double)network_trained_floats(network);
-    const size_t threads = computation->pool ? network->context->options.threads : 1;
     struct update update = {
         .optimizer = optimizer,
         .kernel = adam ? kernels->adamw : kernels->sgd,
@@ -92,7 +104,7 @@ void optimizer_update(struct optimizer *optimizer, const struct computation *com
                  .decay = (float)optimizer->weight_decay,
                  .momentum = (float)optimizer->momentum,
                  .memory = (float)ADAM_MEMORY},
-        .parts = team_task_count(threads, cycles),
+        .parts = optimizer_parts(optimizer, computation),
     };
     pool_run(computation->pool, update.parts, update_part, &update);
     network->revision++;

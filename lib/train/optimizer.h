@@ -22,6 +22,12 @@ convae_status optimizer_init(struct optimizer *optimizer, convae_network *networ
                              const convae_train_options *options);
 void optimizer_release(struct optimizer *optimizer);
 
+/* An update is cut into so many parts, for the threads. */
+size_t optimizer_parts(const struct optimizer *optimizer, const struct computation *computation);
+
+/* The places that one part has in an array, or none if that is not being trained. */
+struct range optimizer_part(const convae_network *network, size_t array, size_t parts, size_t part);
+
 void optimizer_update(struct optimizer *optimizer, const struct computation *computation,
                       const float *gradients, double rate);
 

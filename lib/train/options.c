@@ -3,9 +3,11 @@
 
 #include "core/error.h"
 #include "core/sized.h"
+#include "train/ranks.h"
 
 #include <float.h>
 #include <math.h>
+
 constexpr double USUAL_MOMENTUM = 0.9;
 constexpr double USUAL_WEIGHT_DECAY = 0.05;
 
@@ -75,6 +77,22 @@ static convae_status read_distortions(convae_train_options *options)
     return CONVAE_OK;
 }
 
+static convae_status read_ranks(convae_train_options *options)
+{
+    options->ranks = options->ranks > 0 ? options->ranks : 1;
+    if (options->ranks > RANKS_LIMIT)
+        return FAIL(CONVAE_ERROR_LIMIT, "%u ranks are past the limit of %d", options->ranks,
+                    RANKS_LIMIT);
+    if (options->rank >= options->ranks)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "there is no rank %u among %u, which count from 0",
+                    options->rank, options->ranks);
+    if (options->ranks > 1 && !options->sum)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "%u ranks need a callback that sums across them",
+                    options->ranks);
+    return options->optimizer == CONVAE_OPTIMIZER_SDLM ? ranks_refuse(options, "the optimizer sdlm")
+                                                       : CONVAE_OK;
+}
+
 convae_status options_read(convae_train_options *options, const convae_train_options *given)
 {
     TRY(sized_read(options, sizeof *options, given));
@@ -83,6 +101,7 @@ convae_status options_read(convae_train_options *options, const convae_train_opt
     TRY(check_choice("augmentation", options->augment, CONVAE_AUGMENT_AFFINE));
     TRY(check_length(options));
     TRY(read_distortions(options));
+    TRY(read_ranks(options));
     TRY(read_amount("label smoothing", &options->label_smoothing, 1, 0));
     TRY(check_amount("the learning rate", options->learning_rate, FLT_MAX));
 

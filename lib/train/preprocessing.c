@@ -2,7 +2,7 @@
 #include "train/preprocessing.h"
 
 #include "core/memory.h"
-#include "data/dataset.h"
+#include "train/channels.h"
 #include "train/objective.h"
 
 #include <math.h>
@@ -68,7 +68,8 @@ static struct mapping choose_mapping(const convae_network *network, struct chann
     }
 }
 
-convae_status preprocessing_propose(convae_network *network, const convae_dataset *data)
+convae_status preprocessing_propose(struct ranks *ranks, convae_network *network,
+                                    const convae_dataset *data)
 {
     if (network->preprocessing_is_set)
         return CONVAE_OK;
@@ -76,7 +77,7 @@ convae_status preprocessing_propose(convae_network *network, const convae_datase
     struct channel_statistics *measured = memory_new(network->context, channels, sizeof *measured);
     if (!measured)
         return CONVAE_ERROR_MEMORY;
-    const convae_status status = dataset_measure(data, network->input, measured);
+    const convae_status status = channels_measure(ranks, data, network->input, measured);
     for (size_t channel = 0; status == CONVAE_OK && channel < channels; channel++) {
         const struct mapping mapping = choose_mapping(network, measured[channel]);
         network->scales[channel] = mapping.scale;

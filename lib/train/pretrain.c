@@ -75,7 +75,7 @@ static convae_status run_course(struct course *course, const convae_dataset *dat
         .seed = random_derive(course->options.seed, SEED_HOLD_OUT),
     };
     TRY(split_data(network->context, data, request, &course->data));
-    TRY(preprocessing_propose(network, course->data.training));
+    TRY(preprocessing_propose(ONE_RANK, network, course->data.training));
     if (course->options.minutes > 0) {
         uint64_t steps;
         TRY(course_count_steps(course, &steps));
@@ -101,6 +101,7 @@ convae_status convae_stack_train(convae_stack *stack, const convae_dataset *data
     REQUIRE(data);
     struct course course = {.stack = stack, .start = clock_seconds()};
     TRY(options_read(&course.options, options));
+    TRY(ranks_refuse(&course.options, "a stack"));
     const uint32_t loss = course.options.loss;
     if (loss != CONVAE_LOSS_DEFAULT && loss != CONVAE_LOSS_MSE && loss != CONVAE_LOSS_L1)
         return FAIL(CONVAE_ERROR_ARGUMENT, "a stack reconstructs under the loss mse or l1");

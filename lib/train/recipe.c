@@ -64,7 +64,7 @@ static size_t choose_batch(const convae_train_options *options, size_t samples)
     const size_t usual = options->optimizer == CONVAE_OPTIMIZER_SDLM
                              ? 1
                              : size_clamp(samples / 8, SMALLEST_DEFAULT_BATCH, USUAL_BATCH);
-    return size_min(options->batch > 0 ? options->batch : usual, samples);
+    return size_min(options->ranks * (options->batch > 0 ? options->batch : usual), samples);
 }
 
 static uint64_t count_epoch_steps(const convae_trainer *trainer, size_t samples, size_t batch)

@@ -6,8 +6,8 @@
 #include "train/trainer.h"
 
 struct recipe {
-    size_t samples; /* In an epoch. */
-    size_t batch;
+    size_t samples;       /* In an epoch. */
+    size_t batch;         /* Of all ranks together. */
     uint64_t epoch_steps; /* The last of them takes all the samples that are left. */
     uint64_t steps;
     double rate;

@@ -2,6 +2,7 @@
 #include "train/routine.h"
 
 #include "core/memory.h"
+#include "train/divergence.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,6 +17,7 @@ struct record {
     uint64_t steps_per_clock;
     double reported;     /* When, in progress.seconds. */
     struct effort epoch; /* Summed over this epoch so far. */
+    struct losses losses;
 
     float *best_values; /* NULL without validation. */
     double lowest;      /* Of the validation errors so far, or of the losses if there are none. */
@@ -44,6 +46,10 @@ static convae_status take_step(struct record *record)
     }
     struct effort effort;
     TRY(routine->step(routine->state, progress, &effort));
+    record->losses.last = effort.loss_sum / (double)effort.samples;
+    record->losses.highest = fmax(record->losses.highest, record->losses.last);
+    if (progress->step == 0 && !routine->probe)
+        record->losses.first = record->losses.last;
     record->epoch.loss_sum += effort.loss_sum;
     record->epoch.samples += effort.samples;
     progress->loss = record->epoch.loss_sum / (double)record->epoch.samples;
@@ -98,28 +104,50 @@ static bool report_cancels(struct record *record, convae_progress *progress)
     return options->progress(options->user, progress) != 0;
 }
 
-static convae_status train(struct record *record)
+/* Ranks must stop after one step, so a wish counts once the next step has told them all of it. */
+static bool must_stop(const struct routine *routine, bool wishes_to)
 {
-    convae_network *network = record->routine->trainer->network;
-    convae_progress *progress = &record->progress;
-    while (progress->step < progress->steps) {
-        TRY(take_step(record));
-        if (progress->epoch_ended && record->best_values)
-            TRY(validate(record));
-        const bool is_due = progress->epoch_ended || progress->step % record->steps_per_clock == 0;
-        if (is_due && report_cancels(record, progress))
-            return FAIL(CONVAE_CANCELLED, "training was cancelled after step %llu of %llu",
-                        (unsigned long long)progress->step, (unsigned long long)progress->steps);
-    }
-    if (record->best_values && record->best_epoch > 0 && record->best_epoch < progress->epoch) {
+    struct ranks *ranks = &routine->trainer->ranks;
+    ranks->wishes_to_stop |= wishes_to;
+    return ranks->count > 1 ? ranks->must_stop : wishes_to;
+}
+
+static convae_status conclude(struct record *record)
+{
+    const struct routine *routine = record->routine;
+    convae_network *network = routine->trainer->network;
+    if (record->best_values && record->best_epoch > 0 &&
+        record->best_epoch < record->progress.epoch) {
         memcpy(network->values, record->best_values, network->value_count * sizeof(float));
         network->revision++;
         context_log(network->context,
                     "keeping the weights of epoch %u, as later ones validate worse",
                     record->best_epoch);
     }
-    /* No later loss would show that the last update overflowed. */
-    return check_finite("the weights", network->values, network->value_count);
+    /* No later step would show that the last update overflowed. */
+    TRY(check_finite("the weights", network->values, network->value_count));
+    if (routine->probe)
+        TRY(routine->probe(routine->state, &record->losses.last));
+    record->losses.may_have_outliers = routine->probe && routine->trainer->objective.classes == 0;
+    return divergence_check_run(&record->losses);
+}
+
+static convae_status train(struct record *record)
+{
+    const struct routine *routine = record->routine;
+    convae_progress *progress = &record->progress;
+    if (routine->probe)
+        TRY(routine->probe(routine->state, &record->losses.first));
+    while (progress->step < progress->steps) {
+        TRY(take_step(record));
+        if (progress->epoch_ended && record->best_values)
+            TRY(validate(record));
+        const bool is_due = progress->epoch_ended || progress->step % record->steps_per_clock == 0;
+        if (must_stop(routine, is_due && report_cancels(record, progress)))
+            return FAIL(CONVAE_CANCELLED, "training was cancelled after step %llu of %llu",
+                        (unsigned long long)progress->step, (unsigned long long)progress->steps);
+    }
+    return conclude(record);
 }
 
 convae_status routine_run(const struct routine *routine)
@@ -148,13 +176,15 @@ convae_status routine_time(const struct routine *routine, double seconds, double
     /* The first step makes a plan and touches its memory, which later ones do not. */
     TRY(take_step(&record));
     const double start = clock_seconds();
-    double elapsed;
+    double elapsed, ranks_done;
     do {
         TRY(take_step(&record));
-        if (report_cancels(&record, &shown))
+        if (must_stop(routine, report_cancels(&record, &shown)))
             return FAIL(CONVAE_CANCELLED, "training was cancelled before its first step");
         elapsed = clock_seconds() - start;
-    } while (elapsed < seconds);
+        ranks_done = elapsed >= seconds;
+        TRY(ranks_sum(&routine->trainer->ranks, &ranks_done, 1));
+    } while (ranks_done == 0);
     *step_seconds = elapsed / (double)(record.progress.step - 1);
     return CONVAE_OK;
 }

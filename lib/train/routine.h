@@ -13,12 +13,14 @@ struct effort {
 };
 
 struct routine {
-    const convae_trainer *trainer;
+    convae_trainer *trainer;
     void *state;
     /* Takes the step that follows `progress`. It may revise the number of `steps` there. */
     convae_status (*step)(void *state, convae_progress *progress, struct effort *effort);
     /* NULL without held-out samples. */
     convae_status (*validate)(void *state, convae_evaluation *evaluation);
+    /* Measures the loss of some training samples, always the same. If NULL, a step's stands in. */
+    convae_status (*probe)(void *state, double *loss);
 
     size_t batch; /* As the network's samples. */
     uint64_t epoch_steps, steps;

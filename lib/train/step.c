@@ -3,24 +3,31 @@
 #include "net/boundary.h"
 #include "tensor/tensor.h"
 #include "train/curvature.h"
+#include "train/divergence.h"
+#include "train/pass.h"
 #include "train/recipe.h"
-#include "train/trainer.h"
 
 #include <float.h>
 #include <math.h>
+
+/* A saturating layer would hide an infinity from the loss, but not from the weights. */
+static convae_status check_values(const convae_tensor *tensor, const char *what)
+{
+    const size_t values = shape_values(tensor->shape);
+    for (size_t sample = 0; sample < tensor->samples; sample++) {
+        if (!floats_are_finite(tensor->values + sample * values, values))
+            return FAIL(CONVAE_ERROR_ARGUMENT, "%s %zu (from 0) holds NaN or infinity", what,
+                        sample);
+    }
+    return CONVAE_OK;
+}
 
 static convae_status check_inputs(const convae_trainer *trainer, const convae_tensor *inputs)
 {
     if (inputs->samples == 0)
         return FAIL(CONVAE_ERROR_ARGUMENT, "a batch needs at least one sample");
     TRY(tensor_check(inputs, "inputs", inputs->samples, trainer->network->input));
-    /* A saturating layer would hide an infinity from the loss, but not from the weights. */
-    const size_t values = shape_values(inputs->shape);
-    for (size_t sample = 0; sample < inputs->samples; sample++) {
-        if (!floats_are_finite(inputs->values + sample * values, values))
-            return FAIL(CONVAE_ERROR_ARGUMENT, "sample %zu (from 0) holds NaN or infinity", sample);
-    }
-    return CONVAE_OK;
+    return check_values(inputs, "sample");
 }
 
 static convae_status set_truth(struct objective *objective, size_t samples, const int32_t *labels,
@@ -30,6 +37,7 @@ static convae_status set_truth(struct objective *objective, size_t samples, cons
         return FAIL(CONVAE_ERROR_ARGUMENT, "give labels or targets, not both");
     if (targets) {
         TRY(tensor_check(targets, "targets", samples, objective->shape));
+        TRY(check_values(targets, "the target of sample"));
         return objective_set_truth(objective, TRUTH_TARGETS);
     }
     TRY(objective_set_truth(objective, labels ? TRUTH_LABELS : TRUTH_INPUTS));
@@ -54,17 +62,22 @@ static convae_status run_tensors(convae_trainer *trainer, const convae_tensor *i
 {
     TRY(check_inputs(trainer, inputs));
     TRY(set_truth(&trainer->objective, inputs->samples, labels, targets));
+    if (!trainer->has_joined)
+        TRY(trainer_join_ranks(trainer));
+    double total = (double)inputs->samples;
+    TRY(ranks_sum(&trainer->ranks, &total, 1));
     struct tensor_loader loader = {trainer->network, inputs->values};
     struct batch batch = {
         .load = tensor_load,
         .load_state = &loader,
         .judge = {.samples = inputs->samples,
                   .labels = labels,
-                  .targets = targets ? targets->values : nullptr},
+                  .targets = targets ? targets->values : nullptr,
+                  .samples_elsewhere = (size_t)total - inputs->samples},
         .updates = updates,
-        .rate = current_rate(trainer, inputs->samples),
+        .rate = current_rate(trainer, (size_t)total),
     };
-    return trainer_run_batch(trainer, &batch, loss);
+    return pass_run_batch(trainer, &batch, loss);
 }
 
 convae_status convae_trainer_step(convae_trainer *trainer, const convae_tensor *inputs,
@@ -72,7 +85,7 @@ convae_status convae_trainer_step(convae_trainer *trainer, const convae_tensor *
 {
     REQUIRE(trainer);
     REQUIRE(inputs);
-    return run_tensors(trainer, inputs, labels, targets, true, loss);
+    return ranks_part(&trainer->ranks, run_tensors(trainer, inputs, labels, targets, true, loss));
 }
 
 convae_status convae_trainer_compute_gradients(convae_trainer *trainer, const convae_tensor *inputs,
@@ -81,7 +94,7 @@ convae_status convae_trainer_compute_gradients(convae_trainer *trainer, const co
 {
     REQUIRE(trainer);
     REQUIRE(inputs);
-    return run_tensors(trainer, inputs, labels, targets, false, loss);
+    return ranks_part(&trainer->ranks, run_tensors(trainer, inputs, labels, targets, false, loss));
 }
 
 convae_status convae_trainer_forward(convae_trainer *trainer, const convae_tensor *inputs,
@@ -91,6 +104,7 @@ convae_status convae_trainer_forward(convae_trainer *trainer, const convae_tenso
     REQUIRE(inputs);
     REQUIRE(outputs);
     const convae_network *network = trainer->network;
+    TRY(ranks_refuse(&trainer->options, "a loss of your own"));
     TRY(check_inputs(trainer, inputs));
     TRY(tensor_check(outputs, "outputs", inputs->samples, trainer->objective.shape));
     const struct plan_request request = {.mode = PLAN_TRAIN_APART,
@@ -155,9 +169,11 @@ convae_status convae_trainer_update(convae_trainer *trainer)
     const double rate = current_rate(trainer, trainer->plans[0].request.samples);
     trainer_follow_freezing(trainer);
     const struct computation computation = computation_begin(trainer->network->context);
-    trainer_update(trainer, &computation, rate);
+    const convae_status status = divergence_check_gradients(trainer, &computation);
+    if (status == CONVAE_OK)
+        trainer_update(trainer, &computation, rate);
     computation_end(&computation);
-    return CONVAE_OK;
+    return status;
 }
 
 convae_status convae_trainer_set_learning_rate(convae_trainer *trainer, double rate)

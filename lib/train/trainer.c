@@ -1,30 +1,23 @@
-/* The trainer handle, its plans, and the step that every way of training shares. */
+/* The trainer handle, its plans, and the parts of a step. */
 #include "train/trainer.h"
 
 #include "core/clock.h"
 #include "core/memory.h"
 #include "train/curvature.h"
+#include "train/digest.h"
 #include "train/options.h"
 
-#include <math.h>
 #include <string.h>
-
-#define DIVERGENCE_ADVICE "lower the learning rate, and check the data for huge values and NaN"
-
-static bool is_statistic(const convae_network *network, const struct array *array)
-{
-    return !array->trainable && network->layers[array->layer].kind->role == ROLE_BATCHNORM;
-}
 
 static convae_status allocate_arrays(convae_trainer *trainer)
 {
     const convae_network *network = trainer->network;
-    trainer->gradients = memory_new(network->context, network->value_count, sizeof(float));
+    trainer->gradients = memory_new(network->context, network->value_count + 1, sizeof(float));
     if (!trainer->gradients)
         return CONVAE_ERROR_MEMORY;
     size_t floats = 0;
     for (size_t i = 0; i < network->array_count; i++)
-        floats += is_statistic(network, &network->arrays[i]) ? network->arrays[i].floats : 0;
+        floats += array_is_statistic(network, &network->arrays[i]) ? network->arrays[i].floats : 0;
     if (floats == 0)
         return CONVAE_OK;
     trainer->statistics = memory_new(network->context, floats, sizeof(float));
@@ -58,6 +51,7 @@ convae_status trainer_new(convae_network *network, const convae_train_options *o
     made->network = network;
     made->options = *options;
     made->objective = objective;
+    made->ranks = ranks_of(network->context, options);
     made->freeze_revision = network->freeze_revision;
     convae_status status = start_optimizer(made);
     if (status == CONVAE_OK)
@@ -88,13 +82,18 @@ static void drop_plan(convae_trainer *trainer, size_t index)
     *kept = (struct kept_plan){};
 }
 
+static void drop_plans(convae_trainer *trainer)
+{
+    for (size_t i = 0; i < COUNT_OF(trainer->plans); i++)
+        drop_plan(trainer, i);
+}
+
 void convae_trainer_free(convae_trainer *trainer)
 {
     if (!trainer)
         return;
     const convae_context *context = trainer->network->context;
-    drop_plan(trainer, 0);
-    drop_plan(trainer, 1);
+    drop_plans(trainer);
     optimizer_release(&trainer->optimizer);
     muon_release(&trainer->muon);
     memory_free(trainer->network->context, trainer->curvatures);
@@ -110,8 +109,7 @@ void trainer_follow_freezing(convae_trainer *trainer)
         return;
     trainer->freeze_revision = network->freeze_revision;
     trainer->awaits_backward = false;
-    drop_plan(trainer, 0);
-    drop_plan(trainer, 1);
+    drop_plans(trainer);
     for (size_t i = 0; i < network->array_count; i++) {
         const struct array *array = &network->arrays[i];
         if (network->layers[array->layer].frozen)
@@ -142,11 +140,12 @@ static convae_status check_batchnorms(const convae_network *network, size_t samp
     return CONVAE_OK;
 }
 
-static convae_status replace_older_plan(convae_trainer *trainer, const struct plan_request *request)
+static convae_status replace_plan(convae_trainer *trainer, size_t index,
+                                  const struct plan_request *request)
 {
-    struct kept_plan *kept = &trainer->plans[1];
+    struct kept_plan *kept = &trainer->plans[index];
     TRY(check_batchnorms(trainer->network, request->samples));
-    drop_plan(trainer, 1);
+    drop_plan(trainer, index);
     kept->request = *request;
     kept->verdicts =
         memory_new_raw(trainer->network->context, request->samples, sizeof *kept->verdicts);
@@ -155,22 +154,35 @@ static convae_status replace_older_plan(convae_trainer *trainer, const struct pl
     return plan_new(trainer->network, request, &kept->plan);
 }
 
+/*
+ * An epoch has two sizes of batch: the full one and its last. A rank's portions have several, whose
+ * plans are kept unless memory is capped.
+ */
+static size_t plans_kept(const convae_trainer *trainer)
+{
+    const bool is_capped = trainer->network->context->options.memory > 0;
+    return trainer->ranks.count > 1 && !is_capped ? COUNT_OF(trainer->plans) : 2;
+}
+
 convae_status trainer_take_plan(convae_trainer *trainer, const struct plan_request *request)
 {
     trainer_follow_freezing(trainer);
-    if (plan_serves(&trainer->plans[0], request))
-        return CONVAE_OK;
-    if (!plan_serves(&trainer->plans[1], request))
-        TRY(replace_older_plan(trainer, request));
-    const struct kept_plan older = trainer->plans[0];
-    trainer->plans[0] = trainer->plans[1];
-    trainer->plans[1] = older;
+    size_t index = 0;
+    while (index + 1 < plans_kept(trainer) && !plan_serves(&trainer->plans[index], request))
+        index++;
+    if (!plan_serves(&trainer->plans[index], request))
+        TRY(replace_plan(trainer, index, request));
+    const struct kept_plan taken = trainer->plans[index];
+    memmove(trainer->plans + 1, trainer->plans, index * sizeof taken);
+    trainer->plans[0] = taken;
     return CONVAE_OK;
 }
 
 uint64_t trainer_seed(const convae_trainer *trainer, enum seed_use use)
 {
-    return random_derive(random_derive(trainer->options.seed, use), trainer->batches);
+    /* Noise goes by a sample's place in the rank's own batch, so ranks would repeat each other. */
+    const uint64_t stream = use == SEED_NOISE ? use + ((uint64_t)trainer->ranks.own << 32) : use;
+    return random_derive(random_derive(trainer->options.seed, stream), trainer->batches);
 }
 
 void trainer_copy_statistics(convae_trainer *trainer, bool back)
@@ -179,7 +191,7 @@ void trainer_copy_statistics(convae_trainer *trainer, bool back)
     float *saved = trainer->statistics;
     for (size_t i = 0; saved && i < network->array_count; i++) {
         const struct array *array = &network->arrays[i];
-        if (!is_statistic(network, array))
+        if (!array_is_statistic(network, array))
             continue;
         float *live = network->values + array->offset;
         memcpy(back ? live : saved, back ? saved : live, array->floats * sizeof(float));
@@ -211,46 +223,25 @@ double trainer_update(convae_trainer *trainer, const struct computation *computa
     return timed ? clock_seconds() - start : 0;
 }
 
-convae_status trainer_run_batch(convae_trainer *trainer, struct batch *batch, double *loss)
+convae_status trainer_follow_first_rank(convae_trainer *trainer)
 {
-    if (batch->updates)
-        TRY(curvature_check(trainer));
-    batch->judge.objective = &trainer->objective;
-    const struct plan_request request = loss_request(&batch->judge, PLAN_TRAIN);
-    TRY(trainer_take_plan(trainer, &request));
-    batch->judge.verdicts = trainer->plans[0].verdicts;
-    const struct plan_hooks hooks = {batch->load, batch->load_state, loss_judge, &batch->judge};
-    trainer_copy_statistics(trainer, false);
-
-    const struct computation computation = computation_begin(trainer->network->context);
-    trainer_run_plan(trainer, &computation, &hooks);
-    const double mean = loss_mean(&batch->judge);
-    trainer->has_gradients = isfinite(mean);
-    trainer->loss = mean;
-    const double update_seconds = trainer->has_gradients && batch->updates
-                                      ? trainer_update(trainer, &computation, batch->rate)
-                                      : 0;
-    computation_end(&computation);
-    plan_report(trainer->plans[0].plan, update_seconds);
-
-    if (!trainer->has_gradients) {
-        trainer_copy_statistics(trainer, true);
-        memset(trainer->gradients, 0, trainer->network->value_count * sizeof(float));
-        return FAIL(CONVAE_ERROR_DIVERGED,
-                    "training diverged, as the loss of step %llu is %s: " DIVERGENCE_ADVICE,
-                    (unsigned long long)trainer->batches, isnan(mean) ? "NaN" : "infinite");
-    }
-    if (loss)
-        *loss = mean;
-    return CONVAE_OK;
+    convae_network *network = trainer->network;
+    network->revision += trainer->ranks.count > 1;
+    return ranks_follow_first(&trainer->ranks, network->values, network->value_count);
 }
 
-convae_status check_finite(const char *what, const float *values, size_t count)
+convae_status trainer_join_ranks(convae_trainer *trainer)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (!isfinite(values[i]))
-            return FAIL(CONVAE_ERROR_DIVERGED,
-                        "training diverged, as %s are not finite: " DIVERGENCE_ADVICE, what);
-    }
+    struct ranks *ranks = &trainer->ranks;
+    convae_network *network = trainer->network;
+    if (ranks->count == 1)
+        return CONVAE_OK;
+    TRY(ranks_check_numbers(ranks));
+    TRY(ranks_check_same(ranks, digest_options(&trainer->options), "their options for training"));
+    TRY(ranks_check_same(ranks, digest_layers(network), "their networks' layers"));
+    TRY(ranks_check_same(ranks, digest_inputs_and_classes(network),
+                         "their networks' preprocessing or class names"));
+    TRY(trainer_follow_first_rank(trainer));
+    trainer->has_joined = true;
     return CONVAE_OK;
 }

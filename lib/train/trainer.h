@@ -1,10 +1,11 @@
-/* The inside of a trainer: running one batch, whether a tensor or a data set supplies it. */
+/* The inside of a trainer. */
 #ifndef CONVAE_TRAIN_TRAINER_H
 #define CONVAE_TRAIN_TRAINER_H
 
 #include "train/loss.h"
 #include "train/muon.h"
 #include "train/optimizer.h"
+#include "train/ranks.h"
 
 struct kept_plan {
     struct plan_request request;
@@ -21,13 +22,15 @@ struct convae_trainer {
     float *curvatures; /* For sdlm, once estimated. The factors of the rates follow them. */
     uint64_t batches;  /* Run so far. Each draws its own noise and distortions. */
 
-    float *gradients;
+    struct ranks ranks;
+    bool has_joined; /* The ranks have agreed on the run. */
+
+    float *gradients; /* One more float follows them, in which ranks sum the loss. */
     bool has_gradients;
     double loss;         /* The one that they are of, or infinity if it is the caller's own. */
     double default_rate; /* For updates outside convae_trainer_fit. 0 until one needs it. */
 
-    /* The latest first. An epoch has two sizes of batch: the full one and its last. */
-    struct kept_plan plans[2];
+    struct kept_plan plans[8]; /* The latest first. */
     uint64_t freeze_revision;
 
     /* After convae_trainer_forward: the network's revision that backward needs. */
@@ -66,22 +69,18 @@ void trainer_copy_statistics(convae_trainer *trainer, bool back);
 void trainer_run_plan(convae_trainer *trainer, const struct computation *computation,
                       const struct plan_hooks *hooks);
 
-/* Moves the weights by the trainer's gradients. */
-/* Returns the seconds that it took, if the context profiles. */
+/* Moves the weights by the gradients. Returns the seconds that it took, if the context profiles. */
 double trainer_update(convae_trainer *trainer, const struct computation *computation, double rate);
 
-struct batch {
-    void (*load)(void *state, const struct slice *slice, float *inputs);
-    void *load_state;
-    struct judge judge; /* The trainer supplies its objective and verdicts. */
-    bool updates;       /* Whether to go on from the gradients, and move the weights at `rate`. */
-    double rate;
-};
+/* Refuses ranks that mean different runs, and gives them all rank 0's weights. */
+convae_status trainer_join_ranks(convae_trainer *trainer);
 
-/* Replaces the gradients. A batch whose loss is not finite leaves the network as it was. */
-convae_status trainer_run_batch(convae_trainer *trainer, struct batch *batch, double *loss);
+/* The second alone. Ranks whose CPUs round differently would otherwise end a little apart. */
+convae_status trainer_follow_first_rank(convae_trainer *trainer);
 
-/* Gives CONVAE_ERROR_DIVERGED, with advice, unless all values are finite. */
-convae_status check_finite(const char *what, const float *values, size_t count);
+static inline bool array_is_statistic(const convae_network *network, const struct array *array)
+{
+    return !array->trainable && network->layers[array->layer].kind->role == ROLE_BATCHNORM;
+}
 
 #endif

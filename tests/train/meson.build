@@ -3,6 +3,7 @@ suites += [
   'train/fit',
   'train/loss',
   'train/muon',
+  'train/ranks',
   'train/report',
   'train/stack',
   'train/step',

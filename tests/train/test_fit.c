@@ -289,7 +289,8 @@ END_TEST
 static enum look look_of(const convae_tensor *samples)
 {
     enum look look = LOOK_FEATURES;
-    ASSERT_OK(look_of_data(make_network(CLASSIFIER), make_dataset(samples, nullptr), &look));
+    ASSERT_OK(
+        look_of_data(ONE_RANK, make_network(CLASSIFIER), make_dataset(samples, nullptr), &look));
     return look;
 }
 

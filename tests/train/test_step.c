@@ -166,6 +166,9 @@ START_TEST(a_diverged_step_changes_nothing)
     convae_tensor *targets = make_tensor(SAMPLES, (convae_shape){3, 1, 1});
     convae_tensor_values(targets)[4] = NAN;
     ASSERT_FAILS(convae_trainer_step(trainer, inputs, nullptr, targets, nullptr),
+                 CONVAE_ERROR_ARGUMENT, "the target of sample 1");
+    convae_tensor_values(targets)[4] = 3e38F;
+    ASSERT_FAILS(convae_trainer_step(trainer, inputs, nullptr, targets, nullptr),
                  CONVAE_ERROR_DIVERGED, "lower the learning rate");
     convae_tensor_values(inputs)[40] = _i ? NAN : INFINITY;
     ASSERT_FAILS(convae_trainer_step(trainer, inputs, make_labels(SAMPLES, 3), nullptr, nullptr),
