@@ -26,13 +26,23 @@ typedef struct convae_dataset_options {
     uint32_t split;      /* A convae_split. */
     const char *labels;  /* In place of the data's own: an array, or for images a CSV file. */
     const char *targets; /* Data that holds the output wanted for each sample. */
-    /* Shrinks large image files as they are read, by a whole factor that leaves sides this long. */
+    /*
+     * Without a `network`, shrinks large image files as they are read, by a whole factor that
+     * leaves sides this long. convae_classifier_train reads those files again, once it has a
+     * network.
+     */
     uint64_t least_side;
     /*
      * For one of several processes: keeps the samples whose index % shares == share, and holds no
      * others. The classes and their names are still the whole set's. Default: one share.
      */
     uint32_t share, shares;
+    /*
+     * The network that the data is for, or NULL. Image files are then decoded and held no larger
+     * than it needs, with the same pixels in training and prediction. Leave it out for a reader
+     * that segments strings with a classifier of characters.
+     */
+    const convae_network *network;
 } convae_dataset_options;
 
 typedef struct convae_dataset_info {

@@ -9,19 +9,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-convae_status file_open(const char *path, int *descriptor, size_t *length)
+convae_status file_check_regular(const char *path)
 {
     struct stat facts;
     if (stat(path, &facts) != 0)
         return file_fail("open", path);
-    /* Asked before opening, because opening a pipe waits for its writer. */
     if (!S_ISREG(facts.st_mode))
         return FAIL(CONVAE_ERROR_FILE, "%s is a %s, not a file", path,
                     S_ISDIR(facts.st_mode) ? "folder" : "pipe or a device");
+    return CONVAE_OK;
+}
 
+convae_status file_open(const char *path, int *descriptor, size_t *length)
+{
+    TRY(file_check_regular(path));
     const int opened = open(path, O_RDONLY | O_CLOEXEC);
     if (opened < 0)
         return file_fail("open", path);
+    struct stat facts;
     /* Asked again, because another process may have replaced the file meanwhile. */
     if (fstat(opened, &facts) != 0) {
         const convae_status status = file_fail("read", path);

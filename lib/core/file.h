@@ -22,6 +22,9 @@ static inline convae_status file_locate(const char *path, convae_status status)
     return status;
 }
 
+/* Ask this before opening, because opening a pipe waits for its writer. */
+convae_status file_check_regular(const char *path);
+
 /* Opens a regular file, whose length can vouch for the sizes that it declares. Close it after. */
 convae_status file_open(const char *path, int *descriptor, size_t *length);
 

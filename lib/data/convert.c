@@ -77,15 +77,9 @@ convae_status dataset_convert(const convae_dataset *data, image_converter *conve
     TRY(store_new_images(data->context, data->inputs.stores[0]->name, data->count, &store));
     convae_status status = fill_store(data, convert, state, store);
     if (status == CONVAE_OK)
-        status = dataset_of_store(store, converted);
+        status = dataset_with_labels_of(store, data, converted);
     store_release(store);
-    TRY(status);
-    for (size_t i = 0; i < data->count; i++)
-        (*converted)->labels[i] = data->labels[i];
-    (*converted)->class_names = data->class_names;
-    (*converted)->class_name_count = data->class_name_count;
-    (*converted)->whole_classes = data->whole_classes;
-    return CONVAE_OK;
+    return status;
 }
 
 convae_status dataset_usual_shape(const convae_dataset *data, convae_shape *shape)

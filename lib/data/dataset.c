@@ -67,6 +67,18 @@ convae_status dataset_of_store(struct store *store, convae_dataset **dataset)
     return CONVAE_OK;
 }
 
+convae_status dataset_with_labels_of(struct store *store, const convae_dataset *labelled,
+                                     convae_dataset **dataset)
+{
+    TRY(dataset_of_store(store, dataset));
+    for (size_t i = 0; i < labelled->count; i++)
+        (*dataset)->labels[i] = labelled->labels[i];
+    (*dataset)->class_names = labelled->class_names;
+    (*dataset)->class_name_count = labelled->class_name_count;
+    (*dataset)->whole_classes = labelled->whole_classes;
+    return CONVAE_OK;
+}
+
 convae_status dataset_set_label(convae_dataset *dataset, size_t sample, double label,
                                 const char *source)
 {

@@ -95,6 +95,23 @@ static convae_status keep_exif(const convae_context *context, j_decompress_ptr j
     return CONVAE_OK;
 }
 
+/* At a half, a quarter and an eighth, libjpeg gives means of squares, with far less arithmetic. */
+static convae_shape reduce(j_decompress_ptr jpeg, struct raster *raster)
+{
+    const size_t side = size_min(jpeg->image_height, jpeg->image_width);
+    unsigned factor = 1;
+    while (raster->least_side > 0 && factor < EIGHTHS && side / factor / 2 >= raster->least_side)
+        factor *= 2;
+    jpeg->scale_num = 1;
+    jpeg->scale_denom = factor;
+    jpeg_calc_output_dimensions(jpeg);
+    raster->overhang = (struct overhang){
+        .bottom = (uint8_t)((jpeg->output_height * factor - jpeg->image_height) * EIGHTHS / factor),
+        .right = (uint8_t)((jpeg->output_width * factor - jpeg->image_width) * EIGHTHS / factor),
+    };
+    return (convae_shape){(uint32_t)jpeg->num_components, jpeg->output_height, jpeg->output_width};
+}
+
 static convae_status read_raster(const convae_context *context, struct decoding *work,
                                  struct raster *raster)
 {
@@ -108,8 +125,10 @@ static convae_status read_raster(const convae_context *context, struct decoding 
         return FAIL(CONVAE_ERROR_FORMAT, "its %d JPEG channels are not grey, colour or CMYK",
                     jpeg->num_components);
     TRY(keep_exif(context, jpeg, raster));
-    const convae_shape shape = {(uint32_t)jpeg->num_components, jpeg->image_height,
-                                jpeg->image_width};
+    /* At any scale, libjpeg holds all the coefficients of a progressive file. */
+    TRY(shape_check(
+        (convae_shape){(uint32_t)jpeg->num_components, jpeg->image_height, jpeg->image_width}));
+    const convae_shape shape = reduce(jpeg, raster);
     TRY(raster_allocate(context, shape, UINT8_MAX, raster));
 
     jpeg_start_decompress(jpeg);

@@ -99,7 +99,7 @@ size_t fit_scratch(const struct sample_list *samples, convae_shape shape)
     return 2 * largest;
 }
 
-static void convert(const struct kernels *kernels, struct sample sample, float *to)
+void sample_to_floats(const struct kernels *kernels, struct sample sample, float *to)
 {
     const size_t count = shape_values(sample.shape);
     if (sample.type == CONVAE_TYPE_UINT8)
@@ -133,7 +133,7 @@ struct work {
 
 static struct sample as_floats(const struct work *work, struct sample plane)
 {
-    convert(work->kernels, plane, work->floats);
+    sample_to_floats(work->kernels, plane, work->floats);
     return float_plane(work->floats, plane.shape);
 }
 
@@ -142,7 +142,7 @@ static struct sample as_grey(const struct work *work, struct sample colour)
     const size_t pixels = shape_pixels(colour.shape);
     memset(work->floats, 0, pixels * sizeof(float));
     for (size_t channel = 0; channel < COUNT_OF(LUMA); channel++) {
-        convert(work->kernels, sample_plane(colour, channel), work->spare);
+        sample_to_floats(work->kernels, sample_plane(colour, channel), work->spare);
         work->kernels->image->add_scaled(work->spare, pixels, LUMA[channel], work->floats);
     }
     return float_plane(work->floats, colour.shape);
@@ -203,7 +203,7 @@ static void fit_plane(const struct work *work, struct sample plane, float *to)
     else if (shape_pixels(plane.shape) < shape_pixels(work->shape))
         centre(work, plane, to);
     else
-        convert(work->kernels, plane, to);
+        sample_to_floats(work->kernels, plane, to);
 }
 
 void fit_sample(const struct fitting *fitting, struct sample sample, float *planes)
@@ -213,7 +213,7 @@ void fit_sample(const struct fitting *fitting, struct sample sample, float *plan
     if (fits_as_it_lies(sample, shape)) {
         sample.shape = shape;
         if (!fitting->movement || pixels == 1) {
-            convert(fitting->kernels, sample, planes);
+            sample_to_floats(fitting->kernels, sample, planes);
             return;
         }
     }

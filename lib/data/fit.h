@@ -24,6 +24,9 @@ size_t fit_sample_scratch(struct sample sample, convae_shape shape);
 /* One channel of a sample. */
 struct sample sample_plane(struct sample sample, size_t channel);
 
+/* Scales integers to 0-1, and copies floats. */
+void sample_to_floats(const struct kernels *kernels, struct sample sample, float *to);
+
 struct fitting {
     const struct kernels *kernels;
     convae_shape shape;

@@ -38,6 +38,10 @@ convae_status dataset_new(convae_context *context, size_t count, size_t input_st
 /* Makes a data set of all of a store's samples, without labels. It takes a reference. */
 convae_status dataset_of_store(struct store *store, convae_dataset **dataset);
 
+/* The same, with the labels of another of as many samples, whose class names it only borrows. */
+convae_status dataset_with_labels_of(struct store *store, const convae_dataset *labelled,
+                                     convae_dataset **dataset);
+
 /* The same, with the classes that the store's texts stand for, if it has any. */
 convae_status dataset_of_texts(struct store *store, convae_dataset **dataset);
 

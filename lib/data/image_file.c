@@ -72,21 +72,32 @@ static unsigned orientation_of(const struct raster *raster)
 /* Where the upright image's pixels lie among the stored ones. */
 struct turn {
     convae_shape shape;
+    struct overhang overhang;
     ptrdiff_t origin, per_row, per_column;
 };
 
-static struct turn turn_upright(convae_shape stored, unsigned orientation)
+static struct turn turn_upright(const struct raster *raster, unsigned orientation)
 {
+    const convae_shape stored = raster->shape;
     const bool from_right = strchr("2378", (int)('0' + orientation));
     const bool from_bottom = strchr("3467", (int)('0' + orientation));
     const ptrdiff_t across = from_right ? -1 : 1;
     const ptrdiff_t down = (from_bottom ? -1 : 1) * (ptrdiff_t)stored.columns;
     const ptrdiff_t origin = (from_right ? stored.columns - 1 : 0) +
                              (from_bottom ? (ptrdiff_t)(shape_pixels(stored) - stored.columns) : 0);
+    struct overhang over = raster->overhang;
+    if (from_right)
+        over = (struct overhang){over.top, over.bottom, over.right, over.left};
+    if (from_bottom)
+        over = (struct overhang){over.bottom, over.top, over.left, over.right};
     const uint32_t colours = stored.channels < 3 ? 1 : 3;
     if (orientation > 4)
-        return (struct turn){{colours, stored.columns, stored.rows}, origin, across, down};
-    return (struct turn){{colours, stored.rows, stored.columns}, origin, down, across};
+        return (struct turn){{colours, stored.columns, stored.rows},
+                             {over.left, over.right, over.top, over.bottom},
+                             origin,
+                             across,
+                             down};
+    return (struct turn){{colours, stored.rows, stored.columns}, over, origin, down, across};
 }
 
 static inline uint32_t over_white(const struct raster *raster, size_t pixel, size_t channel)
@@ -116,28 +127,34 @@ static void write_planes(struct raster raster, struct turn turn, void *planes)
 }
 
 static convae_status make_sample(const convae_context *context, const struct raster *raster,
-                                 struct sample *sample)
+                                 struct sample *sample, struct overhang *overhang)
 {
-    const struct turn turn = turn_upright(raster->shape, orientation_of(raster));
+    const struct turn turn = turn_upright(raster, orientation_of(raster));
     void *planes = memory_new_raw(context, shape_values(turn.shape), type_bytes(raster->type));
     if (!planes)
         return CONVAE_ERROR_MEMORY;
     write_planes(*raster, turn, planes);
     *sample = (struct sample){planes, turn.shape, raster->type, true};
+    *overhang = turn.overhang;
     return CONVAE_OK;
 }
 
-convae_status image_read(const convae_context *context, const char *path, struct sample *sample)
+convae_status image_read(const convae_context *context, const char *path,
+                         struct shrinking shrinking, struct sample *sample)
 {
     char *bytes;
     size_t length;
+    TRY(file_check_regular(path));
     TRY(file_read_all(context, path, IMAGE_BYTES_LIMIT, &bytes, &length));
-    struct raster raster = {};
+    struct raster raster = {.least_side = shrinking.least_side};
     convae_status status = decode(context, bytes, length, &raster);
     memory_free(context, bytes);
+    struct overhang overhang;
     if (status == CONVAE_OK)
-        status = make_sample(context, &raster, sample);
+        status = make_sample(context, &raster, sample, &overhang);
     memory_free(context, raster.pixels);
     memory_free(context, raster.exif);
+    if (status == CONVAE_OK)
+        status = image_shrink(context, shrinking, overhang, sample);
     return file_locate(path, status);
 }

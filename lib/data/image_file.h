@@ -2,15 +2,16 @@
 #ifndef CONVAE_DATA_IMAGE_FILE_H
 #define CONVAE_DATA_IMAGE_FILE_H
 
-#include "data/store.h"
+#include "data/shrink.h"
 
 /* Whether a file begins as an image does that we can read. */
 bool image_has_signature(const char *path);
 
 /*
- * Decodes a file, turns it upright and lays its transparency over white. The sample is grey or RGB,
- * and its values are for memory_free.
+ * Decodes a file, turns it upright, lays its transparency over white and shrinks it. The sample is
+ * grey or RGB, and its values are for memory_free.
  */
-convae_status image_read(const convae_context *context, const char *path, struct sample *sample);
+convae_status image_read(const convae_context *context, const char *path,
+                         struct shrinking shrinking, struct sample *sample);
 
 #endif

@@ -8,6 +8,7 @@ bool image_has_signature([[maybe_unused]] const char *path)
 }
 
 convae_status image_read([[maybe_unused]] const convae_context *context, const char *path,
+                         [[maybe_unused]] struct shrinking shrinking,
                          [[maybe_unused]] struct sample *sample)
 {
     return FAIL(CONVAE_ERROR_STATE,

@@ -8,22 +8,20 @@
 #include "data/convert.h"
 #include "data/image_file.h"
 #include "data/label_sheet.h"
+#include "data/studio.h"
+#include "net/network.h"
 
-/* Shrinking by a whole factor hardly changes what a later, greater shrinking gives. */
-static convae_status read_shrunk(const convae_context *context, const char *path, size_t least_side,
-                                 struct sample *image)
+/* The whole path of an image, whose name within its folder is the end of it. */
+static const char *path_of(const struct store *store, size_t index)
 {
-    TRY(image_read(context, path, image));
-    const struct sample whole = *image;
-    const size_t side = size_min(whole.shape.rows, whole.shape.columns);
-    const uint32_t factor = least_side > 0 ? (uint32_t)(side / least_side) : 0;
-    if (factor < 2)
-        return CONVAE_OK;
-    const convae_shape shape = {whole.shape.channels, whole.shape.rows / factor,
-                                whole.shape.columns / factor};
-    const convae_status status = image_fit(context, whole, shape, whole.type, image);
-    memory_free(context, (void *)whole.values);
-    return status;
+    return store->files[index] - store->folder_bytes;
+}
+
+static convae_status read_file(const void *state, const convae_context *context, size_t index,
+                               struct sample *image)
+{
+    const struct store *store = state;
+    return image_read(context, path_of(store, index), store->shrinking, image);
 }
 
 static convae_status fill_store(struct image_list *list, struct image_request request,
@@ -40,14 +38,10 @@ static convae_status fill_store(struct image_list *list, struct image_request re
         return CONVAE_ERROR_MEMORY;
     for (size_t i = 0; i < list->count; i++)
         store->files[i] += list->folder_bytes;
+    store->folder_bytes = list->folder_bytes;
+    store->shrinking = request.shrinking;
     store->share = request.share;
-    for (size_t place = 0; place < store_places(store); place++) {
-        const char *path = list->paths[share_sample(store->share, place)];
-        struct sample image;
-        TRY(read_shrunk(store->context, path, request.least_side, &image));
-        TRY(store_keep_image(store, place, image));
-    }
-    return CONVAE_OK;
+    return studio_fill(store, read_file, store);
 }
 
 convae_status images_read(convae_context *context, const char *path, struct image_list *list,
@@ -58,6 +52,60 @@ convae_status images_read(convae_context *context, const char *path, struct imag
     convae_status status = fill_store(list, request, store);
     if (status == CONVAE_OK)
         status = dataset_of_texts(store, dataset);
+    store_release(store);
+    return status;
+}
+
+struct fit {
+    const convae_dataset *data;
+    convae_shape shape;
+    struct shrinking shrinking;
+};
+
+/* Whether an image that was opened before its size was known may have been shrunk otherwise. */
+static bool needs_reading_again(const struct store *store, struct sample image,
+                                struct shrinking wanted)
+{
+    const size_t least = store->shrinking.rows > 0 ? 0 : store->shrinking.least_side;
+    return least > 0 && size_min(image.shape.rows, image.shape.columns) >=
+                            size_min(least, 2 * wanted.least_side);
+}
+
+static convae_status fit_image(const struct fit *fit, const convae_context *context,
+                               struct sample image, struct sample *fitted)
+{
+    /* Means of pixels need more than 8 bits. */
+    const bool keeps_type =
+        image.type == CONVAE_TYPE_FLOAT32 || shape_equal(image.shape, fit->shape);
+    return image_fit(context, image, fit->shape, keeps_type ? image.type : CONVAE_TYPE_UINT16,
+                     fitted);
+}
+
+static convae_status fit_sample_anew(const void *state, const convae_context *context,
+                                     size_t sample, struct sample *fitted)
+{
+    const struct fit *fit = state;
+    const struct sample_address address = fit->data->inputs.addresses[sample];
+    const struct store *store = fit->data->inputs.stores[address.store];
+    struct sample image;
+    TRY(dataset_image(fit->data, sample, &image));
+    if (!needs_reading_again(store, image, fit->shrinking))
+        return fit_image(fit, context, image, fitted);
+    TRY(image_read(context, path_of(store, address.index), fit->shrinking, &image));
+    const convae_status status = fit_image(fit, context, image, fitted);
+    memory_free(context, (void *)image.values);
+    return status;
+}
+
+convae_status images_fit(const convae_dataset *data, const convae_network *network,
+                         convae_dataset **fitted)
+{
+    struct store *store;
+    TRY(store_new_images(data->context, data->inputs.stores[0]->name, data->count, &store));
+    const struct fit fit = {data, network->input, shrinking_for_inputs(network)};
+    convae_status status = studio_fill(store, fit_sample_anew, &fit);
+    if (status == CONVAE_OK)
+        status = dataset_with_labels_of(store, data, fitted);
     store_release(store);
     return status;
 }

@@ -17,7 +17,7 @@ struct request {
     bool as_targets;
     bool finds_labels;
     const char *labels; /* A file of them, or NULL. */
-    size_t least_side;
+    struct shrinking shrinking;
     struct share share;
 };
 
@@ -95,7 +95,7 @@ static convae_status list_and_read(const struct request *request, struct folder 
     struct sheet_path table;
     if (images->count > 0)
         TRY(images_read(request->context, path, images,
-                        (struct image_request){sheet, request->finds_labels, request->least_side,
+                        (struct image_request){sheet, request->finds_labels, request->shrinking,
                                                request->share},
                         dataset));
     else if (!folder->files && pixel_sheet_find(path, request->split, &table))
@@ -151,11 +151,21 @@ static struct share share_of(const convae_dataset_options *options)
     return options->shares > 0 ? (struct share){options->share, options->shares} : WHOLE_SHARE;
 }
 
+static struct shrinking shrinking_of(const convae_dataset_options *options)
+{
+    if (options->network)
+        return shrinking_for_inputs(options->network);
+    return (struct shrinking){.least_side = options->targets ? 0 : options->least_side};
+}
+
 static convae_status pair_with_targets(const convae_dataset *inputs,
                                        const convae_dataset_options *options,
                                        convae_dataset **paired)
 {
     const struct request request = {inputs->context, options->split, .as_targets = true,
+                                    .shrinking = options->network
+                                                     ? shrinking_for_targets(options->network)
+                                                     : (struct shrinking){},
                                     .share = share_of(options)};
     convae_dataset *targets = nullptr;
     convae_status status = read_path(&request, options->targets, &targets);
@@ -175,7 +185,7 @@ static convae_status open_whole(convae_context *context, const char *path,
                                     options->split,
                                     .finds_labels = !options->labels && !options->targets,
                                     .labels = options->labels,
-                                    .least_side = options->targets ? 0 : options->least_side,
+                                    .shrinking = shrinking_of(options),
                                     .share = share_of(options)};
     convae_dataset *inputs = nullptr;
     convae_status status = read_path(&request, path, &inputs);

@@ -2,6 +2,7 @@
 #ifndef CONVAE_DATA_RASTER_H
 #define CONVAE_DATA_RASTER_H
 
+#include "data/resize.h"
 #include "data/store.h"
 
 /* Whoever calls a decoder frees both pointers, even after a failure. */
@@ -12,6 +13,10 @@ struct raster {
     uint8_t *exif;      /* NULL, or from its "Exif" signature on. */
     size_t exif_bytes;
     uint16_t orientation; /* EXIF's number, in a format that has it apart from `exif`; or 0. */
+
+    /* Unless it is 0, a decoder may shrink by area while both sides stay this long. */
+    size_t least_side;
+    struct overhang overhang; /* Of what it has shrunk. */
 };
 
 static inline uint32_t raster_white(const struct raster *raster)

@@ -27,14 +27,16 @@ static void add_row(const struct resizing *work, size_t from, float weight, size
                                      work->spare + to * work->columns);
 }
 
-/* On a line of work->rows * rows units, old and new rows both have whole-numbered edges. */
-static void shrink_into_row(const struct resizing *work, size_t rows, size_t row)
+/* The picture's rows are `span`, in eighths. Times `rows`, new rows have whole edges too. */
+static void shrink_into_row(const struct resizing *work, struct range span, size_t rows, size_t row)
 {
-    const size_t top = row * work->rows;
-    const size_t bottom = top + work->rows;
-    for (size_t old = top / rows; old * rows < bottom; old++) {
-        const size_t overlap = size_min(bottom, (old + 1) * rows) - size_max(top, old * rows);
-        add_row(work, old, (float)overlap / (float)work->rows, row);
+    const size_t height = range_length(span), old_height = EIGHTHS * rows;
+    const size_t top = span.first * rows + row * height;
+    const size_t bottom = top + height;
+    for (size_t old = top / old_height; old * old_height < bottom; old++) {
+        const size_t overlap =
+            size_min(bottom, (old + 1) * old_height) - size_max(top, old * old_height);
+        add_row(work, old, (float)overlap / (float)height, row);
     }
 }
 
@@ -48,13 +50,17 @@ static void grow_into_row(const struct resizing *work, size_t rows, size_t row)
     add_row(work, size_min(above + 1, work->rows - 1), fraction, row);
 }
 
-static void resize_rows(struct resizing *work, size_t rows)
+static void resize_rows(struct resizing *work, size_t rows, size_t before, size_t after)
 {
     if (rows == work->rows)
         return;
     memset(work->spare, 0, rows * work->columns * sizeof(float));
-    for (size_t row = 0; row < rows; row++)
-        (rows < work->rows ? shrink_into_row : grow_into_row)(work, rows, row);
+    for (size_t row = 0; row < rows; row++) {
+        if (rows < work->rows)
+            shrink_into_row(work, (struct range){before, EIGHTHS * work->rows - after}, rows, row);
+        else
+            grow_into_row(work, rows, row);
+    }
     work->rows = rows;
     swap_buffers(work);
 }
@@ -69,16 +75,22 @@ static void transpose(struct resizing *work)
     swap_buffers(work);
 }
 
-void resize_plane(const struct kernels *kernels, convae_shape from, convae_shape to, float *plane,
-                  float *spare)
+void resize_inside(const struct kernels *kernels, convae_shape from, struct overhang overhang,
+                   convae_shape to, float *plane, float *spare)
 {
     struct resizing work = {kernels, from.rows, from.columns, plane, spare};
     /* Rows that shrink go first and rows that grow last, so nothing between outgrows both ends. */
-    resize_rows(&work, size_min(from.rows, to.rows));
+    resize_rows(&work, size_min(from.rows, to.rows), overhang.top, overhang.bottom);
     transpose(&work);
-    resize_rows(&work, to.columns);
+    resize_rows(&work, to.columns, overhang.left, overhang.right);
     transpose(&work);
-    resize_rows(&work, to.rows);
+    resize_rows(&work, to.rows, 0, 0);
     if (work.plane != plane)
         memcpy(plane, work.plane, work.rows * work.columns * sizeof(float));
+}
+
+void resize_plane(const struct kernels *kernels, convae_shape from, convae_shape to, float *plane,
+                  float *spare)
+{
+    resize_inside(kernels, from, (struct overhang){}, to, plane, spare);
 }

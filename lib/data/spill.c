@@ -17,7 +17,7 @@
 constexpr size_t FAULT_BYTES = (size_t)1 << 17;
 
 /* Half of a cap is for a batch, and a quarter for the program and for decoding. */
-static size_t samples_allowance(const convae_context *context)
+size_t samples_allowance(const convae_context *context)
 {
     if (context->options.memory > 0)
         return context->options.memory / 4;

@@ -13,7 +13,10 @@ struct spill {
     atomic_size_t touched; /* Since its pages were last given back. */
 };
 
-/* Takes from the memory that the context allows for samples. False if there is not that much. */
+/* The bytes of memory that the context allows for samples. */
+size_t samples_allowance(const convae_context *context);
+
+/* Takes from them. False if there are not that many left. */
 bool samples_claim(convae_context *context, size_t bytes);
 void samples_unclaim(convae_context *context, size_t bytes);
 

@@ -21,6 +21,12 @@ struct sample {
     bool is_image; /* Images are resized to fit a network. Arrays never are. */
 };
 
+/* How image files shrink as they are read. All zero leaves them whole. */
+struct shrinking {
+    uint32_t rows, columns; /* That they will be resized to, or 0 if that is not known. */
+    size_t least_side;      /* What any coarser step before that must leave of both sides. */
+};
+
 struct store {
     atomic_size_t references;
     convae_context *context;
@@ -50,6 +56,8 @@ struct store {
     const char **class_names;    /* NULL, or pointers into `class_text` or `texts`. */
     char *class_text;
     bool texts_are_folders;
+    size_t folder_bytes;        /* So many before each of `files` begins its whole path. */
+    struct shrinking shrinking; /* That they were read with. */
 };
 
 static inline size_t type_bytes(convae_type type)

@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "core/sized.h"
 #include "data/convert.h"
+#include "data/images.h"
 #include "tasks/coach.h"
 #include "tasks/design.h"
 #include "tasks/mirror.h"
@@ -109,17 +110,6 @@ static void describe(const struct family *family, uint32_t maps, struct text *te
     text_append(text, "globalavg; dense %zu name=scores; softmax\n", family->classes);
 }
 
-struct fit {
-    const convae_context *context;
-    convae_shape shape;
-};
-
-static convae_status fit_image(const void *state, struct sample image, struct sample *fitted)
-{
-    const struct fit *fit = state;
-    return image_fit(fit->context, image, fit->shape, image.type, fitted);
-}
-
 static bool needs_fitting(const convae_dataset *data, convae_shape input)
 {
     bool differs = false;
@@ -141,8 +131,7 @@ static convae_status take_samples(struct call *call, const convae_network *netwo
     const convae_status status = dataset_take_classes(matched, network);
     if (status != CONVAE_OK || !needs_fitting(given, network->input))
         return dataset_hand_over(status, matched, &call->fitted);
-    const convae_status fitting = dataset_convert(
-        matched, fit_image, &(struct fit){given->context, network->input}, &call->fitted);
+    const convae_status fitting = images_fit(matched, network, &call->fitted);
     convae_dataset_free(matched);
     return fitting;
 }

@@ -1,6 +1,9 @@
 /* JPEG files, held to the smooth picture that they were made from. */
+#include "data/images.h"
 #include "support/image_checks.h"
+#include "tensor/shape.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,16 +44,21 @@ static void write_markers(j_compress_ptr jpeg, uint8_t orientation)
     jpeg_write_marker(jpeg, JPEG_APP0 + 1, exif, sizeof exif);
 }
 
-static void write_jpeg(const char *path, struct format format)
+struct picture {
+    size_t rows, columns;
+    uint8_t (*shade)(size_t row, size_t column, size_t channel);
+};
+
+static void write_picture(const char *path, struct format format, struct picture picture)
 {
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
-    uint8_t *bytes = nullptr, values[4 * COLUMNS];
+    uint8_t *bytes = nullptr, *values = malloc(4 * picture.columns);
     unsigned long length = 0;
     jpeg_create_compress(&jpeg);
     jpeg_mem_dest(&jpeg, &bytes, &length);
-    jpeg.image_width = COLUMNS;
-    jpeg.image_height = ROWS;
+    jpeg.image_width = picture.columns;
+    jpeg.image_height = picture.rows;
     jpeg.input_components = format.channels;
     jpeg.in_color_space =
         (J_COLOR_SPACE[]){JCS_GRAYSCALE, 0, JCS_RGB, JCS_CMYK}[format.channels - 1];
@@ -62,15 +70,21 @@ static void write_jpeg(const char *path, struct format format)
     jpeg_start_compress(&jpeg, TRUE);
     if (format.orientation)
         write_markers(&jpeg, format.orientation);
-    for (size_t row = 0; row < ROWS; row++) {
-        for (int i = 0; i < format.channels * COLUMNS; i++)
-            values[i] = shade(row, i / format.channels, i % format.channels);
+    for (size_t row = 0; row < picture.rows; row++) {
+        for (size_t i = 0; i < format.channels * picture.columns; i++)
+            values[i] = picture.shade(row, i / format.channels, i % format.channels);
         jpeg_write_scanlines(&jpeg, (JSAMPROW[]){values}, 1);
     }
     jpeg_finish_compress(&jpeg);
     jpeg_destroy_compress(&jpeg);
     write_file(path, bytes, length);
     free(bytes);
+    free(values);
+}
+
+static void write_jpeg(const char *path, struct format format)
+{
+    write_picture(path, format, (struct picture){ROWS, COLUMNS, shade});
 }
 
 static void assert_shows_picture(const char *path, struct format format)
@@ -168,6 +182,82 @@ START_TEST(images_count_under_any_name_and_clutter_does_not)
 }
 END_TEST
 
+/* Steep enough that a picture which slips by a few pixels is far off. */
+static uint8_t waves(size_t row, size_t column, size_t channel)
+{
+    return (uint8_t)(100 + 10 * (double)channel + 45 * sin((double)row / 30) +
+                     45 * sin((double)column / 35));
+}
+
+constexpr convae_shape WANTED = {3, 8, 10};
+static const char wanting[] = "input 3x8x10; dense 2; softmax";
+
+/* The one image of a.jpg, fitted to WANTED, and the shape that it was held at. */
+static float *fitted_under(convae_dataset_options options, convae_shape *held)
+{
+    convae_dataset *data;
+    options.size = sizeof options;
+    ASSERT_OK(convae_dataset_open(sandbox, "a.jpg", &options, &data));
+    float *values = samples_of(data, WANTED);
+    *held = data_info_of(data).shape;
+    convae_dataset_free(data);
+    return values;
+}
+
+/* At every scale of libjpeg's, in every orientation, and with part of a pixel left over. */
+START_TEST(a_reduced_scale_gives_the_means_of_the_whole_picture)
+{
+    convae_network *network;
+    ASSERT_OK(convae_network_parse(sandbox, wanting, 0, &network));
+    struct format format = formats[(size_t)_i % COUNT_OF(formats)];
+    format.orientation = (uint8_t)_i;
+    for (size_t side = 32; side <= 256; side *= 2) {
+        write_picture("a.jpg", format, (struct picture){side + 1, side + 9, waves});
+        convae_shape held;
+        float *whole = fitted_under(DEFAULTS, &held);
+        float *shrunk = fitted_under((convae_dataset_options){.network = network}, &held);
+        ck_assert(shape_same_size(held, WANTED));
+        for (size_t i = 0; i < shape_values(WANTED); i++)
+            ck_assert_double_eq_tol(255 * shrunk[i], 255 * whole[i], 1);
+        free(whole);
+        free(shrunk);
+    }
+    convae_network_free(network);
+}
+END_TEST
+
+START_TEST(a_reduced_scale_never_holds_the_whole_picture)
+{
+    write_picture("a.jpg", formats[2], (struct picture){480, 640, waves});
+    largest_allocation();
+    ASSERT_OK(try_open("a.jpg", (convae_dataset_options){.least_side = 60}));
+    ck_assert_uint_lt(largest_allocation(), 480 * 640);
+}
+END_TEST
+
+/* The classifier job designs its network only once the data is open. */
+START_TEST(a_network_designed_later_sees_the_pixels_that_it_will_predict_on)
+{
+    const size_t sides[] = {10, 29, 61, 100, 250};
+    write_picture("a.jpg", formats[2], (struct picture){sides[_i], sides[_i] + 3, waves});
+    convae_network *network;
+    convae_dataset *data, *fitted;
+    const convae_dataset_options early = {sizeof early, .least_side = 27};
+    ASSERT_OK(convae_dataset_open(sandbox, "a.jpg", &early, &data));
+    ASSERT_OK(convae_network_parse(sandbox, wanting, 0, &network));
+    ASSERT_OK(images_fit(data, network, &fitted));
+    convae_shape held;
+    float *trained_on = samples_of(fitted, WANTED);
+    float *predicted_on = fitted_under((convae_dataset_options){.network = network}, &held);
+    assert_close(trained_on, predicted_on, shape_values(WANTED), 2e-5, "pixels");
+    free(trained_on);
+    free(predicted_on);
+    convae_dataset_free(fitted);
+    convae_dataset_free(data);
+    convae_network_free(network);
+}
+END_TEST
+
 static convae_status open_image(void)
 {
     return try_open("a.jpg", DEFAULTS);
@@ -189,5 +279,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, padding_is_harmless_but_lost_or_spare_data_is_damage);
     tcase_add_test(tests, a_size_past_the_limit_takes_no_memory);
     tcase_add_test(tests, images_count_under_any_name_and_clutter_does_not);
+    tcase_add_loop_test(tests, a_reduced_scale_gives_the_means_of_the_whole_picture, 1, 9);
+    tcase_add_test(tests, a_reduced_scale_never_holds_the_whole_picture);
+    tcase_add_loop_test(tests, a_network_designed_later_sees_the_pixels_that_it_will_predict_on, 0,
+                        5);
     tcase_add_test(tests, running_out_of_memory_leaks_nothing);
 }

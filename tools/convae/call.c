@@ -79,7 +79,8 @@ static outcome pick_labelled(struct call *call)
 static outcome add_unlabelled(struct call *call)
 {
     const convae_dataset_options options = {sizeof options,
-                                            .least_side = call->data_options.least_side};
+                                            .least_side = call->data_options.least_side,
+                                            .network = call->data_options.network};
     convae_dataset *opened = nullptr, *more = nullptr, *joined = nullptr;
     TRY(checked(convae_dataset_open(call->context, call->unlabelled, &options, &opened)));
     outcome result = checked(convae_dataset_keep_labels(opened, 0, 0, &more));
@@ -96,6 +97,7 @@ outcome call_open_data(struct call *call, convae_split split)
 {
     const char *path = call->operands[1];
     call->data_options.split = call->split > 0 ? call->split - 1 : split;
+    call->data_options.network = call->segment ? nullptr : call->network;
     TRY(checked(convae_dataset_open(call->context, path, &call->data_options, &call->data)));
     if (call->labelled)
         TRY(pick_labelled(call));

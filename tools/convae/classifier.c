@@ -1,12 +1,10 @@
 /* The classifier job: few labels, and images without any. Its models are used as any others are. */
 #include "jobs.h"
 
-/* Three times the network's sides, so that shrinking twice is as good as shrinking once. */
+/* Until there is a network. Images up to three times its sides are then read only once. */
 static uint64_t least_side(const struct call *call)
 {
-    const convae_shape input = call->network_info.input;
-    const uint64_t side = input.rows > input.columns ? input.rows : input.columns;
-    return 3 * (call->network ? side : call->side ? call->side : 32);
+    return 3 * (uint64_t)(call->side ? call->side : 32);
 }
 
 static convae_status train(struct call *call, const convae_train_options *options)
