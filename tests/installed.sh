@@ -100,7 +100,7 @@ check_cpp() {
 
 # CMake is given only a copy of the prefix, in another place.
 check_cmake() {
-    local cmake=(cmake -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved" -DCMAKE_COMPILE_WARNING_AS_ERROR=ON)
+    local cmake=(cmake -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved" -DCMAKE_CXX_FLAGS="${strict[*]}")
     cp -a "$prefix" moved
     unset PKG_CONFIG_PATH LD_LIBRARY_PATH
     "${cmake[@]}" -S "$examples/cmake" -B example
@@ -112,7 +112,7 @@ check_cmake() {
 
     "${cmake[@]}" -S "$root/tests/installed" -B requests
     cmake --build requests
-    fails_with '' grep libconvae <(ldd requests/static)
+    [[ $(ldd requests/static) != *libconvae* ]]
     requests/static "$data" | has_learned
 }
 
@@ -121,6 +121,11 @@ check_meson() {
     meson setup --werror -Dwarning_level=3 host/build host
     ninja -C host/build
     classifies "$data" host/build/classify
+
+    sed -i 's/allow_fallback: true/static: true/' host/meson.build
+    ninja -C host/build
+    [[ $(ldd host/build/classify) != *libconvae* ]]
+    classifies "$data" host/build/classify
 }
 
 check_rust() {
@@ -128,9 +133,9 @@ check_rust() {
     classifies "$data" ./classify
 }
 
-check_manuals() {
-    local page=$prefix/share/man/man1/convae.1 reference=$prefix/share/doc/convae/reference.html
-    local verb word
+check_man_page() {
+    local page=$prefix/share/man/man1/convae.1 verb word
+    # The page has no date, so that builds are reproducible.
     mandoc -T lint -W warning <(sed '1s/""/2000-01-01/' "$page")
     mandoc -T ascii -O width=1000 "$page" | sed 's/.\x08//g' >page.txt
     convae --help | sed '/^$/,$!d; /^NET/,$d' | awk '$1 == "convae" { print $2 }' >verbs
@@ -140,17 +145,22 @@ check_manuals() {
         convae "$verb" --help | grep -oP '^  (-\w, )?\K--\S+' >options
         grep -x -- --threads options
         while read -r word; do
-            grep -E -A 3 -- "^ +(-\w, )?$word( |$)" page.txt | grep -E "For (every verb|.*\b$verb\b)"
+            grep -E -A 3 -- "^ +(-\w, )?$word( |$)" page.txt |
+                grep -E "For (every verb|.*\b$verb\b)"
         done <options
     done <verbs
     grep -E '^ +CONVAE_CONV=im2col' page.txt
     grep -E '^ +2 +A wrong call' page.txt
+}
 
-    # Every name of the headers has one entry, and every link leads to one.
+# Every name of the headers has one entry, and every link leads to one.
+check_reference() {
+    local reference=$prefix/share/doc/convae/reference.html
     grep -oP ' id="\K[^"]+(?<!\.h)(?=")' "$reference" | sort >entries
     cc -E -P "$prefix/include/convae/convae.h" -I "$prefix/include" |
         grep -oiE '\bconvae_\w+' | sort -u | diff - entries
-    grep -oP ' href="#\K[^"]+(?<!\.h)(?=")' "$reference" | sort -u | comm -23 - entries | diff /dev/null -
+    grep -oP ' href="#\K[^"]+(?<!\.h)(?=")' "$reference" | sort -u | comm -23 - entries |
+        diff /dev/null -
     grep -F '<p>Makes a tensor of zeros that owns its memory.</p>' "$reference"
 }
 
@@ -158,10 +168,20 @@ check_completion() {
     python3 "$root/tests/installed/press_tab.py" "$prefix"
 }
 
-if (($# == 0)); then
-    compgen -A function check_ | sed 's/^check_//'
-else
-    use_prefix "$2"
-    data=$3
-    "check_$1"
-fi
+check_docs() {
+    "$root/tests/installed/docs.sh" "$prefix" "$data"
+}
+
+check_abi() {
+    "$root/tests/abi/abi.py" check "$prefix"
+    cc "$root/tests/abi/client.c" "${strict[@]}" $(pkg-config --libs convae check) -o client
+    ./client
+}
+
+check_abi_verdicts() {
+    "$root/tests/abi/verdicts.sh" "$prefix"
+}
+
+use_prefix "${2-}"
+data=${3-}
+run_check "$@"

@@ -1,7 +1,9 @@
 # shellcheck shell=bash
 # What the checks of built copies share. Sourcing it enters an empty folder, which is removed after.
 
-root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+# shellcheck source=tools/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../tools/setup.sh"
+
 strict=(-Wall -Wextra -Wpedantic -Werror)
 
 work=$(mktemp -d)
@@ -49,4 +51,9 @@ classifies() {
 declared_functions() {
     cc -E -P -I "$prefix/include" "$prefix/include/convae/convae.h" |
         grep -oP '\bconvae_\w+(?=\()' | sort -u
+}
+
+# run_check [NAME ...]: runs the function check_NAME or, without a name, lists them all.
+run_check() {
+    if (($#)); then "check_$1"; else compgen -A function check_ | sed 's/^check_//'; fi
 }

@@ -1,0 +1,130 @@
+#!/usr/bin/env bash
+# Checks other ways to build the library. Each compiles all of it again, so they are slow.
+#
+#     tests/builds.sh CHECK FOLDER DATA [SUITE...]
+#
+# Without arguments, it lists the checks. Paths are absolute. Builds are kept in FOLDER, and DATA
+# holds digits. The checks that run suites take all of them, unless some are named.
+set -euo pipefail
+# shellcheck source=tests/installed/common.sh
+source "$(dirname "$0")/installed/common.sh"
+
+build=${2-}/${1-}
+data=${3-}
+suites=("${@:4}")
+
+# needed_by FILE: prints the libraries that it asks for itself, other than the C library's.
+needed_by() {
+    readelf -d "$1" | grep -oP 'NEEDED.*\[\K[^.]+' | grep -vxE 'libc|libm|ld-.*' | sort | xargs
+}
+
+run_suites() {
+    meson test -C "$build" --print-errorlogs "$@" "${suites[@]}"
+}
+
+# pkg-config knows nothing but what the core needs, as on a machine that has no more.
+check_core() {
+    local module
+    mkdir -p "$build-modules"
+    for module in jansson openblas zlib; do
+        cp "$(pkg-config --path "$module")" "$build-modules"
+    done
+    export PKG_CONFIG_LIBDIR=$build-modules PKG_CONFIG_PATH=
+    configure "$build" --werror -Dauto_features=disabled --prefix /usr/local --libdir lib
+    meson install -C "$build" --destdir "$PWD/stage"
+    use_prefix "$PWD/stage/usr/local"
+    [[ $(needed_by "$prefix/lib/libconvae.so") == "libjansson libopenblas libz" ]]
+
+    # shellcheck disable=SC2046 # pkg-config's words are meant to be split.
+    cc -static "$root/examples/stack_lenet.c" -I "$prefix/include" -L "$prefix/lib" \
+        $(pkg-config --static --libs convae) -o stack_lenet
+    ./stack_lenet "$data" model.safetensors | has_learned
+    convae eval model.safetensors "$data" | awk '$1 == "error" { print "test", $0 }' | has_learned
+    fails_with -Dimages=enabled convae draw model.safetensors -o filters.png
+    fails_with -Dimages=enabled convae predict model.safetensors "$data-strings"
+}
+
+# The host keeps meson's default build type, and takes the library shared and then static.
+check_subproject() {
+    local host=$build-host
+    mkdir -p "$host/subprojects"
+    cp "$root"/examples/meson/* "$host"
+    ln -sfn "$root" "$host/subprojects/convae"
+    [[ -e $build/build.ninja ]] ||
+        meson setup --wrap-mode=nodownload --force-fallback-for=convae -Dconvae:werror=true \
+            --prefix /usr/local --libdir lib "$build" "$host"
+
+    meson configure "$build" -Dconvae:default_library=shared
+    meson install -C "$build" --destdir "$PWD/shared"
+    [[ $(needed_by "$build/classify") == libconvae ]]
+    [[ $(find shared -type f) == shared/usr/local/lib/libconvae.so.1.*.* ]]
+    grep -E -- '-O0 .* -O3 .*kernels/direct\.c' "$build/compile_commands.json"
+    classifies "$data" "$build/classify"
+
+    meson configure "$build" -Dconvae:default_library=static
+    meson install -C "$build" --destdir "$PWD/static"
+    [[ $(needed_by "$build/classify") != *libconvae* && ! -e static ]]
+    classifies "$data" "$build/classify"
+}
+
+# A later release, as it may be: every struct that begins with its size has grown.
+check_future() {
+    local source=$build-source
+    mkdir -p "$source"
+    cp -a "$root"/{meson.build,meson_options.txt,docs,include,lib,tools} "$source"
+    sed -i '/^    uint32_t size;/,/^}/ s/^}/    uint64_t later[4];\n}/' "$source"/include/convae/*.h
+    grep -c later "$source/include/convae/trainer.h"
+    root=$source configure "$build" -Dtests=disabled -Doptimization=0 \
+        --prefix /usr/local --libdir lib
+    meson install -C "$build" --destdir "$PWD/stage"
+    sed -i "s|^prefix=|&$PWD/stage|" stage/usr/local/lib/pkgconfig/*.pc
+    "$root/tests/installed.sh" abi "$PWD/stage/usr/local"
+}
+
+check_clang() {
+    CC=clang-22 configure "$build" --werror -Dauto_features=enabled
+    ninja -C "$build"
+    clang++-22 -std=c++23 "${strict[@]}" -fsyntax-only -I "$root/include" \
+        "$root/tests/installed/test_cpp.cpp"
+    run_suites
+}
+
+# unpack_arm64 FOLDER PACKAGE...: unpacks them and all that they need. apt keeps its records
+# there too, so the system's own stay as they are.
+unpack_arm64() {
+    local sysroot=$1 records=$1/apt package link
+    local apt=(apt-get -q -o APT::Architecture=arm64 -o APT::Architectures=arm64
+        -o "Dir::State=$records" -o "Dir::State::status=$records/status" -o "Dir::Cache=$records"
+        -o Debug::NoLocking=true)
+    shift
+    [[ $(cat "$sysroot/packages" 2>/dev/null) != "$*" ]] || return 0
+    rm -rf "$sysroot"
+    mkdir -p "$records"/{lists,archives}/partial
+    touch "$records/status"
+    "${apt[@]}" update
+    "${apt[@]}" install -y --download-only --no-install-recommends "$@"
+    for package in "$records"/archives/*.deb; do
+        dpkg-deb -x "$package" "$sysroot"
+    done
+    rm -rf "$records"
+    find "$sysroot" -lname '/*' | while read -r link; do
+        ln -sfnr "$sysroot$(readlink "$link")" "$link"
+    done
+    # What Debian's alternatives would do.
+    ln -sr "$sysroot"/usr/lib/aarch64-linux-gnu/{openblas-pthread/libopenblas.so.0,}
+    ln -sr "$sysroot"/usr/lib/aarch64-linux-gnu/{openblas-pthread/pkgconfig/openblas.pc,pkgconfig}
+    echo "$*" >"$sysroot/packages"
+}
+
+check_aarch64() {
+    local sysroot=$build-sysroot libraries
+    mapfile -t libraries < <(printf '%s\n' "${build_packages[@]}" | grep -- '-dev$')
+    unpack_arm64 "$sysroot" "${libraries[@]}" check libgcc-12-dev
+    printf "[constants]\nroot = '%s'\nsysroot = '%s'\n" "$root" "$sysroot" >"$sysroot.ini"
+    configure "$build" --werror -Dauto_features=enabled --cross-file "$root/tests/aarch64.ini" \
+        --cross-file "$sysroot.ini" --cross-file "$root/tests/aarch64-whole.ini"
+    ninja -C "$build"
+    CK_TIMEOUT_MULTIPLIER=10 run_suites --timeout-multiplier 10
+}
+
+run_check "$@"
