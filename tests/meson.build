@@ -51,7 +51,7 @@ if get_option('kernels_only')
     include_directories: private_include,
   )
 else
-  foreach folder : ['core', 'layers', 'net', 'data', 'model', 'train', 'tasks', 'command']
+  foreach folder : ['core', 'layers', 'net', 'data', 'model', 'onnx', 'train', 'tasks', 'command']
     subdir(folder)
   endforeach
   test_dependencies = [check, lib_dependencies]

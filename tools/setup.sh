@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # What building the library and the command takes, besides GCC 16 or Clang 22.
 build_packages=(binutils libc6-dev meson ninja-build pkg-config
     libopenblas-dev libjansson-dev libcsv-dev zlib1g-dev
-    libpng-dev libjpeg-dev libtiff-dev libstb-dev libexif-dev)
+    libpng-dev libjpeg-dev libtiff-dev libstb-dev libexif-dev libprotobuf-c-dev protobuf-c-compiler)
 
 # Messages reach the user even from a step whose output goes to a log.
 exec {messages}>&2

@@ -13,6 +13,7 @@
 #include <convae/layer.h>
 #include <convae/model.h>
 #include <convae/network.h>
+#include <convae/onnx.h>
 #include <convae/picture.h>
 #include <convae/reader.h>
 #include <convae/report.h>

@@ -145,8 +145,8 @@ CONVAE_API convae_status convae_tensor_save_libsvm(const convae_tensor *tensor,
                                                    const convae_dataset *labelled,
                                                    const char *path);
 
-/* Writes a float32 .npy file of shape N, C, H, W, or of N, C * H * W if `flat` is nonzero. */
-CONVAE_API convae_status convae_tensor_save(const convae_tensor *tensor, int flat,
+/* Writes a float32 .npy file of shape N, C, H, W; N, C * H, W; or N, C * H * W, by `rank`. */
+CONVAE_API convae_status convae_tensor_save(const convae_tensor *tensor, uint32_t rank,
                                             const char *path);
 
 CONVAE_END_DECLS

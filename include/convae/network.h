@@ -14,12 +14,13 @@ typedef struct convae_network_info {
     uint32_t size;
     uint32_t layers;
     uint32_t arrays;
-    uint32_t classes; /* 0 unless the last layer is a softmax or an rbf over a flat vector. */
+    uint32_t classes; /* 0 unless the last layer gives a vector of the classes' scores. */
     convae_shape input, output;
     uint64_t parameters;  /* Trainable ones, frozen or not. */
     uint64_t connections; /* Products and biases in one sample's pass, as LeCun et al. count. */
     const char *description;
     const char *job; /* The ready-made job that it was made for, such as "reader", or NULL. */
+    uint32_t input_rank, output_rank; /* As a layer's rank. */
 } convae_network_info;
 
 typedef struct convae_layer_info {
@@ -29,7 +30,7 @@ typedef struct convae_layer_info {
     const char *kind;
     const char *text; /* The layer's line in the description. */
     convae_shape output;
-    uint32_t flat; /* Nonzero if the output is a vector, not maps. */
+    uint32_t rank; /* The axes of a sample in a file: 1 for a vector, 2 for a plane, or else 3. */
     uint64_t parameters, connections;
 } convae_layer_info;
 

@@ -116,14 +116,19 @@ convae_status npy_read_header(struct array_file *file)
     return parse_header(header, file);
 }
 
-convae_status convae_tensor_save(const convae_tensor *tensor, int flat, const char *path)
+convae_status convae_tensor_save(const convae_tensor *tensor, uint32_t rank, const char *path)
 {
     REQUIRE(tensor);
     REQUIRE(path);
+    if (rank < 1 || rank > 3)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "a sample's rank is 1, 2 or 3, not %u", rank);
     const size_t values = shape_values(tensor->shape);
     char sample[36];
-    if (flat)
+    if (rank == 1)
         snprintf(sample, sizeof sample, "%zu", values);
+    else if (rank == 2)
+        snprintf(sample, sizeof sample, "%u, %u", tensor->shape.channels * tensor->shape.rows,
+                 tensor->shape.columns);
     else
         snprintf(sample, sizeof sample, "%u, %u, %u", SHAPE_FIELDS(tensor->shape));
 

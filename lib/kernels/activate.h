@@ -5,9 +5,6 @@
 #include "kernels/activation.h"
 #include "kernels/vector.h"
 
-constexpr float STANH_HEIGHT = 1.7159F;
-constexpr float STANH_SLOPE = 2.0F / 3;
-
 /*
  * height * tanh(slope * x), as x P(x^2) / Q(x^2). The coefficients are a minimax fit on [0, 8.5],
  * beyond which tanh is 1 to float precision.

@@ -13,6 +13,9 @@ enum activation_function {
     ACTIVATION_SIGMOID,
 };
 
+constexpr float STANH_HEIGHT = 1.7159F;
+constexpr float STANH_SLOPE = 2.0F / 3;
+
 struct activation {
     enum activation_function function;
     float slope; /* Of leaky. Never negative, so the output's sign is the input's. */

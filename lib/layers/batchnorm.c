@@ -60,7 +60,7 @@ static struct normalisation normalisation_of(const struct layer_call *call)
     struct normalisation normalisation = {
         .pixels = call_pixels(call),
         .channels = call->layer->input.channels,
-        .epsilon = BATCHNORM_EPSILON,
+        .epsilon = call->layer->options.epsilon,
         .means = call->arrays[ARRAY_RUNNING_MEAN],
         .variances = call->arrays[ARRAY_RUNNING_VARIANCE],
         .weights = call->arrays[ARRAY_WEIGHT],
@@ -121,7 +121,8 @@ static void conclude_gradients(const struct layer_call *call)
     const size_t channels = normalisation.channels;
     const double count = (double)values_per_channel(call);
     for (size_t c = 0; c < channels; c++) {
-        const double precision = 1 / sqrt((double)normalisation.variances[c] + BATCHNORM_EPSILON);
+        const double precision =
+            1 / sqrt((double)normalisation.variances[c] + normalisation.epsilon);
         const double d_bias = call->sums[c];
         const double d_weight = call->sums[channels + c] * precision;
         const double share = normalisation.weights[c] * precision / count;
@@ -149,7 +150,7 @@ static void curve(const struct layer_call *call)
     for (size_t at = 0; at < call_inputs(call); at += channels) {
         for (size_t c = 0; c < channels; c++) {
             const float scaled =
-                call->dy[at + c] / (normalisation.variances[c] + BATCHNORM_EPSILON);
+                call->dy[at + c] / (normalisation.variances[c] + normalisation.epsilon);
             const float centred = call->x[at + c] - normalisation.means[c];
             if (call->gradients[ARRAY_WEIGHT])
                 call->gradients[ARRAY_WEIGHT][c] += scaled * centred * centred;
@@ -165,6 +166,7 @@ const struct layer_kind batchnorm_kind = {
     .word = "batchnorm",
     .role = ROLE_BATCHNORM,
     .traits = BACKWARD_READS_X | APPLIES_ACTIVATION,
+    .optional = FIELD(EPSILON),
     .declare = declare,
     .count_connections = count_connections,
     .initialise = initialise,

@@ -12,8 +12,8 @@
 #define POINTER_PLACE(member) offsetof(convae_layer_options, member), sizeof(void *)
 
 constexpr uint32_t UNITS_LIMIT = SAMPLE_VALUES_LIMIT;
-constexpr uint32_t SIDE_LIMIT = 1U << 20;
 constexpr float DEFAULT_SLOPE = 0.01F;
+constexpr float DEFAULT_EPSILON = 1e-5F;
 
 const struct field layer_fields[FIELD_COUNT] = {
     [FIELD_UNITS] = {"count", "COUNT", TYPE_COUNT, PLACE(units), 1, UNITS_LIMIT},
@@ -29,6 +29,14 @@ const struct field layer_fields[FIELD_COUNT] = {
     [FIELD_BIAS] = {"bias", "no", TYPE_NEGATED_FLAG, PLACE(no_bias), 0, 0},
     [FIELD_TABLE] = {"table", "", TYPE_TABLE, POINTER_PLACE(table), 0, 0},
     [FIELD_TRAINED] = {"trained", "yes", TYPE_FLAG, PLACE(trained), 0, 0},
+    [FIELD_BEFORE] = {"before", "", TYPE_PAIR, PLACE(before), 0, SIDE_LIMIT},
+    [FIELD_AFTER] = {"after", "", TYPE_PAIR, PLACE(after), 0, SIDE_LIMIT},
+    [FIELD_BORDER] = {"border", "constant|reflect|edge|wrap", TYPE_CHOICE, PLACE(border), 0, 0},
+    [FIELD_VALUE] = {"value", "", TYPE_NUMBER, PLACE(value), 0, 0},
+    [FIELD_SAMPLING] = {"sampling", "linear|floor|ceil|round-down|round-up", TYPE_CHOICE,
+                        PLACE(sampling), 0, 0},
+    [FIELD_ALIGN] = {"align", "edges|corners|origin", TYPE_CHOICE, PLACE(align), 0, 0},
+    [FIELD_EPSILON] = {"epsilon", "", TYPE_NUMBER, PLACE(epsilon), 0, 0},
     [FIELD_NAME] = {"name", "", TYPE_NAME, POINTER_PLACE(name), 0, 0},
 };
 
@@ -36,6 +44,16 @@ const char *field_key(const struct layer_kind *kind, enum field_id id)
 {
     const char *source_key = kind->tied ? kind->tied->source_key : kind->source_key;
     return id == FIELD_SOURCE && source_key ? source_key : layer_fields[id].key;
+}
+
+struct word field_choice(enum field_id id, uint32_t choice)
+{
+    const char *word = layer_fields[id].placeholder;
+    for (; choice > 0 && *word; choice--) {
+        word += strcspn(word, "|");
+        word += *word == '|';
+    }
+    return (struct word){word, strcspn(word, "|")};
 }
 
 unsigned fields_of(const struct layer_kind *kind)
@@ -53,6 +71,12 @@ unsigned options_differences(const convae_layer_options *a, const convae_layer_o
     return differences;
 }
 
+unsigned options_given(const struct layer_kind *kind, const convae_layer_options *options)
+{
+    const convae_layer_options unset = {};
+    return options_differences(options, &unset) | (kind->required & FIELD(AMOUNT));
+}
+
 void options_fill_defaults(const struct layer_kind *kind, unsigned given,
                            convae_layer_options *options)
 {
@@ -67,6 +91,8 @@ void options_fill_defaults(const struct layer_kind *kind, unsigned given,
         options->groups = 1;
     if (missing & FIELD(AMOUNT))
         options->amount = DEFAULT_SLOPE;
+    if (missing & FIELD(EPSILON))
+        options->epsilon = DEFAULT_EPSILON;
 }
 
 static convae_status check_counts(const struct field *field, const uint32_t *counts)
@@ -82,8 +108,7 @@ static convae_status check_counts(const struct field *field, const uint32_t *cou
     return CONVAE_OK;
 }
 
-/* A name must come back whole from a description, a list with commas and a model's JSON. */
-static convae_status check_name(const char *name)
+convae_status name_check(const char *name)
 {
     const size_t length = strlen(name);
     if (length == 0)
@@ -100,6 +125,17 @@ static convae_status check_name(const char *name)
     return CONVAE_OK;
 }
 
+static convae_status check_number(enum field_id id, float number)
+{
+    if (id == FIELD_AMOUNT && !(isfinite(number) && number >= 0))
+        return FAIL(CONVAE_ERROR_ARGUMENT, "a slope, rate or sigma must be 0 or more");
+    if (id == FIELD_EPSILON && !(isnormal(number) && number > 0))
+        return FAIL(CONVAE_ERROR_ARGUMENT, "the epsilon must be above 0");
+    if (!isfinite(number))
+        return FAIL(CONVAE_ERROR_ARGUMENT, "the %s must be finite", layer_fields[id].key);
+    return CONVAE_OK;
+}
+
 static convae_status check_field(const convae_layer_options *options, enum field_id id)
 {
     const void *value = field_value(options, id);
@@ -108,11 +144,14 @@ static convae_status check_field(const convae_layer_options *options, enum field
     case TYPE_PAIR:
         return check_counts(&layer_fields[id], value);
     case TYPE_NUMBER:
-        if (!isfinite(options->amount) || options->amount < 0)
-            return FAIL(CONVAE_ERROR_ARGUMENT, "a slope, rate or sigma must be 0 or more");
+        return check_number(id, *(const float *)value);
+    case TYPE_CHOICE:
+        if (field_choice(id, *(const uint32_t *)value).length == 0)
+            return FAIL(CONVAE_ERROR_ARGUMENT, "there is no %s number %u", layer_fields[id].key,
+                        *(const uint32_t *)value);
         return CONVAE_OK;
     case TYPE_NAME:
-        return check_name(*(const char *const *)value);
+        return name_check(*(const char *const *)value);
     default:
         return CONVAE_OK;
     }

@@ -2,6 +2,8 @@
 #ifndef CONVAE_LAYERS_FIELDS_H
 #define CONVAE_LAYERS_FIELDS_H
 
+#include "layers/scanner.h"
+
 #include <convae/layer.h>
 
 struct layer_kind;
@@ -21,6 +23,13 @@ enum field_id {
     FIELD_BIAS,
     FIELD_TABLE,
     FIELD_TRAINED,
+    FIELD_BEFORE,
+    FIELD_AFTER,
+    FIELD_BORDER,
+    FIELD_VALUE,
+    FIELD_SAMPLING,
+    FIELD_ALIGN,
+    FIELD_EPSILON,
     FIELD_NAME,
     FIELD_COUNT,
 };
@@ -35,6 +44,7 @@ enum field_type {
     TYPE_NUMBER,
     TYPE_FLAG,
     TYPE_NEGATED_FLAG,
+    TYPE_CHOICE, /* The placeholder lists its words. */
     TYPE_NAME,
     TYPE_TABLE,
 };
@@ -51,6 +61,9 @@ enum {
     NAME_BYTES_LIMIT = 255
 };
 
+/* Of a window, stride, padding or dilation. */
+constexpr uint32_t SIDE_LIMIT = 1U << 20;
+
 extern const struct field layer_fields[FIELD_COUNT];
 
 static inline bool fields_have(unsigned fields, enum field_id id)
@@ -65,11 +78,20 @@ static inline const void *field_value(const convae_layer_options *options, enum 
 
 const char *field_key(const struct layer_kind *kind, enum field_id id);
 
+/* The word of a choice. Past the last, it is empty. */
+struct word field_choice(enum field_id id, uint32_t choice);
+
+/* A name must come back whole from a description, a list with commas and a model's JSON. */
+convae_status name_check(const char *name);
+
 /* The fields that a kind must or may have. */
 unsigned fields_of(const struct layer_kind *kind);
 
 /* The fields in which two sets of options differ. */
 unsigned options_differences(const convae_layer_options *a, const convae_layer_options *b);
+
+/* The fields that are not zero, and a required rate, for which zero is a value like any other. */
+unsigned options_given(const struct layer_kind *kind, const convae_layer_options *options);
 
 /* Gives the kind's defaults to the fields that are not among `given`. */
 void options_fill_defaults(const struct layer_kind *kind, unsigned given,

@@ -52,6 +52,8 @@ convae_status layer_set_written_output(struct layer *layer, convae_shape written
 {
     layer->flat = written.rows == 0 && written.columns == 0;
     layer->output = layer->flat ? (convae_shape){written.channels, 1, 1} : written;
+    if (!layer->flat && written.channels == 0)
+        layer->output.channels = 1;
     return shape_check(layer->output);
 }
 

@@ -17,7 +17,7 @@ struct window tiling_window(convae_shape image, convae_shape maps);
 /* Refuses padding that would make the image larger than any sample may be. */
 convae_status window_check_padding(const struct window *window);
 
-/* Reads a shape in which no rows and no columns mean a flat vector. */
+/* Reads a shape in which no rows and columns mean a flat vector, and no channels a plane. */
 convae_status layer_set_written_output(struct layer *layer, convae_shape written);
 
 /* Gives a layer that undoes `source` the shape which that one read, if it gets what that wrote. */

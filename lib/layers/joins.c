@@ -1,7 +1,9 @@
-/* add and concat: skip connections, which also read the output of an earlier layer. */
+/* add, concat and branch: skip connections, which read the output of an earlier layer. */
 #include "kernels/layout.h"
 #include "layers/kinds.h"
 #include "ops/elementwise.h"
+
+#include <string.h>
 
 static convae_status refuse_shapes(const struct layer *layer, const struct layer *source,
                                    const char *what)
@@ -95,6 +97,32 @@ static void backward_concat(const struct layer_call *call)
     run_on_pixels(call, split_pixels);
 }
 
+static convae_status connect_branch(struct layer *layer, const struct layer *source)
+{
+    layer->output = source->output;
+    layer->flat = source->flat;
+    return CONVAE_OK;
+}
+
+static size_t call_outputs(const struct layer_call *call)
+{
+    return call->samples * shape_values(call->layer->output);
+}
+
+static void forward_branch(const struct layer_call *call)
+{
+    elementwise_copy(call->team, call->source, call_outputs(call), call->y);
+}
+
+/* The layer before it learns only from a later join. */
+static void backward_branch(const struct layer_call *call)
+{
+    if (call->d_source)
+        elementwise_copy(call->team, call->dy, call_outputs(call), call->d_source);
+    if (call->dx)
+        memset(call->dx, 0, call_inputs(call) * sizeof(float));
+}
+
 #define JOIN .role = ROLE_JOIN, .required = FIELD(SOURCE), .source_key = "with"
 
 const struct layer_kind add_kind = {
@@ -112,4 +140,14 @@ const struct layer_kind concat_kind = {
     .connect = connect_concat,
     .forward = forward_concat,
     .backward = backward_concat,
+};
+
+const struct layer_kind branch_kind = {
+    .word = "branch",
+    .role = ROLE_JOIN,
+    .required = FIELD(SOURCE),
+    .source_key = "from",
+    .connect = connect_branch,
+    .forward = forward_branch,
+    .backward = backward_branch,
 };

@@ -14,6 +14,10 @@
     KIND(globalavg)                                                                                \
     KIND(unpool)                                                                                   \
     KIND(upsample)                                                                                 \
+    KIND(resize)                                                                                   \
+    KIND(pad)                                                                                      \
+    KIND(crop)                                                                                     \
+    KIND(permute)                                                                                  \
     KIND(reshape)                                                                                  \
     KIND(stanh)                                                                                    \
     KIND(tanh)                                                                                     \
@@ -21,6 +25,10 @@
     KIND(relu)                                                                                     \
     KIND(leaky)                                                                                    \
     KIND(softmax)                                                                                  \
+    KIND(logsoftmax)                                                                               \
+    KIND(logits)                                                                                   \
+    KIND(log)                                                                                      \
+    KIND(scale)                                                                                    \
     KIND(rbf)                                                                                      \
     KIND(pixelrbf)                                                                                 \
     KIND(batchnorm)                                                                                \
@@ -28,7 +36,8 @@
     KIND(binomial_noise)                                                                           \
     KIND(gaussian_noise)                                                                           \
     KIND(add)                                                                                      \
-    KIND(concat)
+    KIND(concat)                                                                                   \
+    KIND(branch)
 
 #define DECLARE_KIND(name) extern const struct layer_kind name##_kind;
 LAYER_KINDS(DECLARE_KIND)

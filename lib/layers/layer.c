@@ -35,6 +35,7 @@ void layer_release(const convae_context *context, struct layer *layer)
     memory_free(context, layer->text);
     memory_free(context, layer->mask);
     memory_free(context, layer->ones);
+    memory_free(context, layer->taps);
     *layer = (struct layer){};
 }
 
@@ -54,6 +55,19 @@ convae_status layer_set_output(struct layer *layer, size_t channels, size_t rows
     layer->output = (convae_shape){(uint32_t)channels, (uint32_t)rows, (uint32_t)columns};
     layer->flat = false;
     return CONVAE_OK;
+}
+
+bool layer_is_written_as(const struct layer *layer, const struct layer_kind *kind)
+{
+    return strcmp(layer->kind->word, kind->word) == 0;
+}
+
+uint32_t layer_rank(const struct layer *layer)
+{
+    const convae_shape written = layer->options.shape;
+    if (layer->flat)
+        return 1;
+    return written.channels == 0 && written.rows > 0 ? 2 : 3;
 }
 
 void layer_backward_twice(const struct layer_call *call)

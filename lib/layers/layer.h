@@ -23,7 +23,7 @@ struct layer {
     convae_shape input, output;
     bool flat_input;
     bool flat;  /* The output is a vector. */
-    int source; /* The layer of tied=, of= or with=. */
+    int source; /* The layer of tied=, of=, with= or from=. */
     bool frozen;
     char *text;           /* Its line in the network's description. */
     uint64_t connections; /* Products and biases in one sample's pass. */
@@ -41,10 +41,9 @@ struct layer {
     const struct array *arrays[ARRAY_SLOTS];
     /* With a connection table: 1 or 0 for each float of the weight. A tied layer has none. */
     float *mask;
-    float *ones; /* One per channel, for the kinds that spread values over windows. */
+    float *ones;      /* One per channel, for the kinds that spread values over windows. */
+    struct tap *taps; /* One per row of the output and then per column, for pad, crop and resize. */
 };
-
-constexpr float BATCHNORM_EPSILON = 1e-5F;
 
 /* What plans and stacks need to recognise. */
 enum layer_role {
@@ -55,9 +54,9 @@ enum layer_role {
     ROLE_MAXPOOL,
     ROLE_AVERAGE, /* avgpool, subsample and globalavg. */
     ROLE_UNPOOL,
-    ROLE_NOISE, /* Passes its input on, except in training. */
-    ROLE_JOIN,  /* Also reads the output of its source. */
-    ROLE_SOFTMAX,
+    ROLE_NOISE,   /* Passes its input on, except in training. */
+    ROLE_JOIN,    /* Also reads the output of its source. */
+    ROLE_SOFTMAX, /* Its input is the classes' logits. */
     ROLE_RBF,
 };
 
@@ -66,6 +65,7 @@ enum layer_trait {
     BACKWARD_READS_Y = 2,
     WORKS_IN_PLACE = 4,     /* y may be x, and dx may be dy. */
     APPLIES_ACTIVATION = 8, /* Forward applies call->activation. Backward never sees it. */
+    GIVES_LOGITS = 16,      /* For ROLE_SOFTMAX: its outputs are no probabilities yet. */
 };
 
 /*
@@ -94,7 +94,7 @@ struct layer_kind {
 
     /* Sets of FIELD(...) that a description must and may give. Any layer may have a name. */
     unsigned required, optional;
-    const char *source_key;        /* "tied", "of" or "with". */
+    const char *source_key;        /* "tied", "of", "with" or "from". */
     const struct layer_kind *tied; /* The kind that this one becomes when it is given tied=. */
 
     /* The hooks that build a layer, in the order of their calls. Any may be NULL. */
@@ -106,7 +106,7 @@ struct layer_kind {
     /* Describes the arrays that the layer owns, each in its slot. The others keep a rank of 0. */
     void (*declare)(const struct layer *layer, struct array arrays[ARRAY_SLOTS]);
     uint64_t (*count_connections)(const struct layer *layer);
-    /* Allocates `mask` or `ones`. */
+    /* Allocates `mask`, `ones` or `taps`. */
     convae_status (*prepare)(struct layer *layer, const convae_context *context);
     /* Writes first values into the zeroed flat array. */
     void (*initialise)(const struct layer *layer, struct spread spread, struct random *random,
@@ -138,6 +138,12 @@ convae_status layer_connect(struct layer *layer, const struct layer *before,
 
 /* Sets the output's shape, or refuses one that is past the limit. */
 convae_status layer_set_output(struct layer *layer, size_t channels, size_t rows, size_t columns);
+
+/* A kind can have variants, such as a tied one, under the same word. */
+bool layer_is_written_as(const struct layer *layer, const struct layer_kind *kind);
+
+/* The axes that a sample of its output has in a file: 1 for a vector, 2 for a plane, or else 3. */
+uint32_t layer_rank(const struct layer *layer);
 
 /* The `curve` of a kind that works on each value alone. */
 void layer_backward_twice(const struct layer_call *call);

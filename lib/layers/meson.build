@@ -11,16 +11,19 @@ lib_sources += files(
   'joins.c',
   'layer.c',
   'linear.c',
+  'logarithm.c',
   'noises.c',
   'parse.c',
+  'permute.c',
   'pixelrbf.c',
+  'pooling.c',
   'print.c',
   'rbf.c',
+  'resampling.c',
   'reshape.c',
+  'scale.c',
   'scanner.c',
   'softmax.c',
   'table.c',
+  'unpooling.c',
 )
-if import('fs').exists('../ops/pooling.h')
-  lib_sources += files('pooling.c', 'unpooling.c')
-endif

@@ -49,9 +49,10 @@ convae_status shape_parse(struct scanner *scanner, convae_shape *shape)
     struct scanner start = *scanner;
     uint32_t sizes[3] = {};
     const size_t count = scanner_sizes(scanner, sizes);
-    if (count == 0 || count == 2 || sizes[0] == 0 || (count == 3 && !(sizes[1] && sizes[2])))
+    if (count == 0 || !sizes[0] || !sizes[count / 2] || !sizes[count - 1])
         return scanner_expected(&start, "a shape such as 1x28x28 (channels, rows, columns)");
-    *shape = (convae_shape){sizes[0], sizes[1], sizes[2]};
+    *shape = count == 2 ? (convae_shape){0, sizes[0], sizes[1]}
+                        : (convae_shape){sizes[0], sizes[1], sizes[2]};
     return CONVAE_OK;
 }
 
@@ -91,6 +92,18 @@ static convae_status parse_flag(struct scanner *scanner, bool negated, uint32_t 
     return scanner_expected(scanner, "yes or no");
 }
 
+static convae_status parse_choice(struct scanner *scanner, enum field_id id, uint32_t *choice)
+{
+    struct scanner start = *scanner;
+    const struct word word = scanner_word(scanner);
+    for (*choice = 0; field_choice(id, *choice).length > 0; ++*choice) {
+        const struct word known = field_choice(id, *choice);
+        if (word.length == known.length && utf8_starts_alike(word.start, known.start, known.length))
+            return CONVAE_OK;
+    }
+    return scanner_expected(&start, layer_fields[id].placeholder);
+}
+
 static convae_status parse_name(const convae_context *context, struct scanner *scanner,
                                 const char **name)
 {
@@ -118,6 +131,8 @@ static convae_status parse_value(struct draft *draft, struct scanner *scanner, e
     case TYPE_FLAG:
     case TYPE_NEGATED_FLAG:
         return parse_flag(scanner, layer_fields[id].type == TYPE_NEGATED_FLAG, value);
+    case TYPE_CHOICE:
+        return parse_choice(scanner, id, value);
     case TYPE_NAME:
         return parse_name(draft->context, scanner, value);
     default:

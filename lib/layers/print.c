@@ -16,6 +16,8 @@ void shape_print(convae_shape shape, struct text *text)
 {
     if (shape.rows == 0)
         text_append(text, "%u", shape.channels);
+    else if (shape.channels == 0)
+        text_append(text, "%ux%u", shape.rows, shape.columns);
     else
         text_append(text, SHAPE_FORMAT, SHAPE_FIELDS(shape));
 }
@@ -35,11 +37,15 @@ static void print_value(const convae_layer_options *options, enum field_id id, s
         shape_print(options->shape, text);
         break;
     case TYPE_NUMBER:
-        text_append_float(text, options->amount);
+        text_append_float(text, *(const float *)value);
         break;
     case TYPE_FLAG:
     case TYPE_NEGATED_FLAG:
         text_append(text, "%s", layer_fields[id].placeholder);
+        break;
+    case TYPE_CHOICE:
+        const struct word word = field_choice(id, counts[0]);
+        text_append(text, "%.*s", (int)word.length, word.start);
         break;
     case TYPE_NAME:
         text_append(text, "%s", *(const char *const *)value);

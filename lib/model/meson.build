@@ -6,3 +6,4 @@ lib_sources += files(
   'safetensors.c',
   'save.c',
 )
+subdir('onnx')

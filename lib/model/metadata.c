@@ -141,10 +141,15 @@ convae_status metadata_description(const json_t *metadata, const char **descript
     return CONVAE_OK;
 }
 
-convae_status metadata_verify(json_t *metadata, uint32_t arrays_sum)
+bool metadata_vouches(json_t *metadata, uint32_t arrays_sum)
 {
     const char *stored = get_text(metadata, CHECKSUM_KEY);
-    if (!stored || strcmp(stored, checksum_of(metadata, arrays_sum).digits) == 0)
+    return stored && strcmp(stored, checksum_of(metadata, arrays_sum).digits) == 0;
+}
+
+convae_status metadata_verify(json_t *metadata, uint32_t arrays_sum)
+{
+    if (!get_text(metadata, CHECKSUM_KEY) || metadata_vouches(metadata, arrays_sum))
         return CONVAE_OK;
     return FAIL(CONVAE_ERROR_FORMAT,
                 "its checksum does not match, so it is damaged or was edited. If you changed it on "

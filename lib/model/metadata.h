@@ -17,6 +17,9 @@ convae_status metadata_make(const convae_network *network, uint32_t arrays_sum, 
 /* Checks the format's version and finds the description. `metadata` may be NULL. */
 convae_status metadata_description(const json_t *metadata, const char **description);
 
+/* Whether it has a checksum, and that is right. */
+bool metadata_vouches(json_t *metadata, uint32_t arrays_sum);
+
 /* Compares the checksum, if there is one. */
 convae_status metadata_verify(json_t *metadata, uint32_t arrays_sum);
 

@@ -18,14 +18,14 @@ static struct layer input_layer(const convae_network *network)
         .kind = &input_kind,
         .options.name = input_kind.word,
         .output = network->input,
-        .flat = network->flat_input,
+        .flat = network->input_rank == 1,
     };
 }
 
 convae_status assembly_begin(convae_context *context, convae_shape input, size_t layers,
                              convae_network **network)
 {
-    struct layer first = {};
+    struct layer first = {.options.shape = input};
     TRY(layer_set_written_output(&first, input));
     if (layers == 0)
         return FAIL(CONVAE_ERROR_ARGUMENT, "a network needs at least one layer after its input");
@@ -38,7 +38,7 @@ convae_status assembly_begin(convae_context *context, convae_shape input, size_t
         return CONVAE_ERROR_MEMORY;
     made->context = context_retain(context);
     made->input = first.output;
-    made->flat_input = first.flat;
+    made->input_rank = layer_rank(&first);
     made->layers = memory_new(context, layers, sizeof *made->layers);
     made->arrays = memory_new(context, layers * ARRAY_SLOTS, sizeof *made->arrays);
     if (!made->layers || !made->arrays) {
@@ -147,13 +147,20 @@ convae_status assembly_append(convae_network *network, const struct layer *layer
     return status;
 }
 
+convae_status assembly_add(convae_network *network, const struct layer_kind *kind,
+                           convae_layer_options options)
+{
+    struct layer layer;
+    TRY(options_complete(&kind, options_given(kind, &options), &options));
+    TRY(layer_init(network->context, kind, &options, &layer));
+    return assembly_append(network, &layer);
+}
+
 convae_status assembly_finish(convae_network *network)
 {
     struct text text = {.context = network->context};
     text_append(&text, "input ");
-    shape_print(network->flat_input ? (convae_shape){network->input.channels, 0, 0}
-                                    : network->input,
-                &text);
+    shape_print(shape_as_written(network->input, network->input_rank), &text);
     text_append(&text, "\n");
     for (size_t i = 0; i < network->layer_count; i++)
         text_append(&text, "%s\n", network->layers[i].text);

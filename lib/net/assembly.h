@@ -9,14 +9,18 @@ constexpr size_t WEIGHT_FLOATS_LIMIT = (size_t)1 << 28;
 constexpr size_t DESCRIPTION_BYTES_LIMIT = (size_t)1 << 24;
 
 /*
- * Makes an empty network with room for `layers` layers. An input with no rows and columns is a
- * flat vector. If a later step fails, the network is good for nothing but to be freed.
+ * Makes an empty network with room for `layers` layers. The input is as shape_as_written gives
+ * it. If a later step fails, the network is good for nothing but to be freed.
  */
 convae_status assembly_begin(convae_context *context, convae_shape input, size_t layers,
                              convae_network **network);
 
 /* Takes over what `layer` owns, even on failure. */
 convae_status assembly_append(convae_network *network, const struct layer *layer);
+
+/* The same for a layer of this kind, whose options are zero where they are not given. */
+convae_status assembly_add(convae_network *network, const struct layer_kind *kind,
+                           convae_layer_options options);
 
 convae_status assembly_finish(convae_network *network);
 

@@ -83,6 +83,8 @@ convae_status convae_network_get_info(const convae_network *network, convae_netw
         .output = network->layers[network->layer_count - 1].output,
         .description = network->description,
         .job = network->job,
+        .input_rank = network->input_rank,
+        .output_rank = layer_rank(&network->layers[network->layer_count - 1]),
     };
     for (size_t i = 0; i < network->layer_count; i++) {
         own.parameters += count_parameters(network, i);
@@ -106,7 +108,7 @@ convae_status convae_network_get_layer_info(const convae_network *network, size_
         .kind = layer->kind->word,
         .text = layer->text,
         .output = layer->output,
-        .flat = layer->flat,
+        .rank = layer_rank(layer),
         .parameters = count_parameters(network, index),
         .connections = layer->connections,
     };

@@ -49,10 +49,7 @@ convae_status convae_layer_new(convae_context *context, const char *kind,
     if (!own.table != !own.table_inputs)
         return FAIL(CONVAE_ERROR_ARGUMENT, "table and table_inputs must be set together");
 
-    /* A rate of zero is a rate like any other. */
-    const convae_layer_options unset = {};
-    const unsigned given = options_differences(&own, &unset) | (found->required & FIELD(AMOUNT));
-    TRY(options_complete(&found, given, &own));
+    TRY(options_complete(&found, options_given(found, &own), &own));
     struct layer made;
     TRY(layer_init(context, found, &own, &made));
     return wrap(context, &made, layer);

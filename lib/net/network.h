@@ -11,7 +11,7 @@ struct plan_cache;
 struct convae_network {
     convae_context *context;
     convae_shape input;
-    bool flat_input;
+    uint32_t input_rank; /* As layer_rank gives it. */
     char *description;
     struct layer *layers;
     size_t layer_count;

@@ -15,14 +15,14 @@ static void fold_batchnorm(const convae_network *network, const struct node *nod
     const size_t maps = layer->output.channels;
     const float *weights = network->values + layer->arrays[ARRAY_WEIGHT]->offset;
     const struct array *own_bias = layer->arrays[ARRAY_BIAS];
+    const float epsilon = node->batchnorm->options.epsilon;
     const float *norm[ARRAY_SLOTS];
     for (size_t slot = 0; slot < ARRAY_SLOTS; slot++)
         norm[slot] = network->values + node->batchnorm->arrays[slot]->offset;
 
     float *scales = folded + layer->arrays[ARRAY_WEIGHT]->floats;
     for (size_t map = 0; map < maps; map++)
-        scales[map] =
-            norm[ARRAY_WEIGHT][map] / sqrtf(norm[ARRAY_RUNNING_VARIANCE][map] + BATCHNORM_EPSILON);
+        scales[map] = norm[ARRAY_WEIGHT][map] / sqrtf(norm[ARRAY_RUNNING_VARIANCE][map] + epsilon);
     for (size_t tap = 0; tap < taps; tap++) {
         for (size_t map = 0; map < maps; map++)
             folded[tap * stride + map] = weights[tap * stride + map] * scales[map];

@@ -60,9 +60,14 @@ convae_status network_predict(const convae_network *network, const struct sample
                        &(struct plan_hooks){source->load, source->state, tensor_store, &storer});
 }
 
+static const struct layer_kind *last_kind(const convae_network *network)
+{
+    return network->layers[network->layer_count - 1].kind;
+}
+
 static bool ends_in_distances(const convae_network *network)
 {
-    return network->layers[network->layer_count - 1].kind->role == ROLE_RBF;
+    return last_kind(network)->role == ROLE_RBF;
 }
 
 int32_t network_best_class(const convae_network *network, const float *outputs)
@@ -78,21 +83,23 @@ int32_t network_best_class(const convae_network *network, const float *outputs)
 }
 
 /* Distances are minus the logarithms of likelihoods, so they compete as a softmax's inputs do. */
-static float confidence_in(const convae_network *network, const float *outputs, int32_t best)
+float network_probability(const convae_network *network, const float *outputs, size_t chosen)
 {
-    if (!ends_in_distances(network))
-        return outputs[best];
+    if (!ends_in_distances(network) && !(last_kind(network)->traits & GIVES_LOGITS))
+        return outputs[chosen];
     const size_t classes = network_classes(network);
+    const float sign = ends_in_distances(network) ? -1 : 1;
     float total = 0;
     for (size_t index = 0; index < classes; index++)
-        total += expf(outputs[best] - outputs[index]);
+        total += expf(sign * (outputs[index] - outputs[chosen]));
     return 1 / total;
 }
 
 float network_gap(const convae_network *network, int layer, const float *outputs, int32_t best)
 {
     const size_t classes = network_classes(network);
-    const bool are_logits = layer + 1 < (int)network->layer_count;
+    const bool are_logits =
+        layer + 1 < (int)network->layer_count || last_kind(network)->traits & GIVES_LOGITS;
     float gap = INFINITY;
     float total = 0;
     for (size_t index = 0; index < classes; index++) {
@@ -123,7 +130,7 @@ static void store_verdicts(void *state, const struct slice *slice, const float *
         const int32_t best = network_best_class(network, outputs);
         answers.classes[sample] = best;
         if (answers.confidences)
-            answers.confidences[sample] = confidence_in(network, outputs, best);
+            answers.confidences[sample] = network_probability(network, outputs, (size_t)best);
         if (answers.gaps)
             answers.gaps[sample] =
                 network_gap(network, (int)network->layer_count - 1, outputs, best);

@@ -38,4 +38,7 @@ int32_t network_best_class(const convae_network *network, const float *outputs);
  * logits. */
 float network_gap(const convae_network *network, int layer, const float *outputs, int32_t best);
 
+/* The probability that one sample's outputs give a class. */
+float network_probability(const convae_network *network, const float *outputs, size_t chosen);
+
 #endif

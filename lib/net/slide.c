@@ -6,12 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A kind can have variants, such as a tied one, under the same word. */
-static bool is_written(const struct layer *layer, const struct layer_kind *kind)
-{
-    return strcmp(layer->kind->word, kind->word) == 0;
-}
-
 /* Whether a layer must first have each window's values gathered into one pixel. */
 static bool needs_gathering(const struct layer *layer)
 {
@@ -23,25 +17,15 @@ static bool flattens(const struct layer *layer)
     return layer->kind == &reshape_kind && !shape_equal(layer->input, layer->output);
 }
 
-static convae_status append(convae_network *slid, const struct layer_kind *kind,
-                            convae_layer_options options)
-{
-    const convae_layer_options unset = {};
-    struct layer layer;
-    TRY(options_complete(&kind, options_differences(&options, &unset), &options));
-    TRY(layer_init(slid->context, kind, &options, &layer));
-    return assembly_append(slid, &layer);
-}
-
 /* A convolution that copies each value of a window to a map of its own, in C, H, W order. */
 static convae_status append_gathering(convae_network *slid, convae_shape window, const char *name)
 {
-    return append(slid, &conv_kind,
-                  (convae_layer_options){.units = (uint32_t)shape_values(window),
-                                         .window = {window.rows, window.columns},
-                                         .groups = window.channels,
-                                         .no_bias = 1,
-                                         .name = name});
+    return assembly_add(slid, &conv_kind,
+                        (convae_layer_options){.units = (uint32_t)shape_values(window),
+                                               .window = {window.rows, window.columns},
+                                               .groups = window.channels,
+                                               .no_bias = 1,
+                                               .name = name});
 }
 
 static convae_status append_rbf(convae_network *slid, const struct layer *layer)
@@ -58,12 +42,16 @@ static convae_status append_rbf(convae_network *slid, const struct layer *layer)
 static convae_status append_slid(convae_network *slid, const struct layer *layer)
 {
     const convae_layer_options *own = &layer->options;
-    const bool is_dense = is_written(layer, &dense_kind);
+    const bool is_dense = layer_is_written_as(layer, &dense_kind);
     convae_layer_options options = {.name = own->name, .no_bias = own->no_bias};
     if ((is_dense || flattens(layer)) && shape_pixels(layer->output) > 1)
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "layer %s (%s) cannot slide: it makes new maps of a whole window, and those "
                     "of neighbouring windows would overlap",
+                    own->name, layer->kind->word);
+    if (layer->kind == &permute_kind || layer->kind == &resize_kind)
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "layer %s (%s) cannot slide: it depends on the size of the whole image",
                     own->name, layer->kind->word);
     if (flattens(layer))
         return append_gathering(slid, layer->input, own->name);
@@ -71,7 +59,7 @@ static convae_status append_slid(convae_network *slid, const struct layer *layer
         return append_rbf(slid, layer);
     if (is_dense && own->source) {
         options.source = own->source;
-        return append(slid, &deconv_kind, options);
+        return assembly_add(slid, &deconv_kind, options);
     }
     if (is_dense || layer->kind == &globalavg_kind || layer->kind == &reshape_kind) {
         /* A reshape that changes nothing becomes the mean of one value. */
@@ -80,7 +68,7 @@ static convae_status append_slid(convae_network *slid, const struct layer *layer
         options.window[0] = is_idle ? 1 : layer->input.rows;
         options.window[1] = is_idle ? 1 : layer->input.columns;
         options.stride[0] = options.stride[1] = 1;
-        return append(slid, is_dense ? &conv_kind : &avgpool_kind, options);
+        return assembly_add(slid, is_dense ? &conv_kind : &avgpool_kind, options);
     }
     struct layer copy;
     TRY(layer_init(slid->context, layer->kind, own, &copy));
@@ -180,8 +168,8 @@ static double layer_step(const struct layer *layer, size_t side)
     const bool is_linear = layer->kind->role == ROLE_LINEAR;
     const struct window *window = is_linear ? &layer->convolution.window : &layer->pooling;
     const double stride = (double)size_max((side ? window->across : window->down).stride, 1);
-    const bool spreads =
-        layer->transposed || is_written(layer, &unpool_kind) || layer->kind == &upsample_kind;
+    const bool spreads = layer->transposed || layer_is_written_as(layer, &unpool_kind) ||
+                         layer->kind == &upsample_kind;
     return spreads ? 1 / stride : stride;
 }
 

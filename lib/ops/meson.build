@@ -19,6 +19,7 @@ lib_sources += files(
   'piecewise.c',
   'piecewise_plan.c',
   'pooling.c',
+  'resampling.c',
   'team.c',
   'weight_forms.c',
   'winograd_plan.c',

@@ -17,7 +17,7 @@
 enum {
     USUAL_SIDE = 32,
     LEAST_SIDE = 4,
-    SIDE_LIMIT = 1024,
+    MOST_SIDE = 1024,
     MOST_BLOCKS = 5,
     STACK_STEPS = 100,
 };
@@ -51,9 +51,9 @@ static convae_status call_open(struct call *call, const convae_classifier_option
     if (ours->mirror > CONVAE_CHOICE_NO || ours->stack > CONVAE_CHOICE_NO ||
         ours->guesses > CONVAE_CHOICE_NO)
         return FAIL(CONVAE_ERROR_ARGUMENT, "mirror, stack and guesses each take a convae_choice");
-    if (ours->side > 0 && (ours->side < LEAST_SIDE || ours->side > SIDE_LIMIT))
+    if (ours->side > 0 && (ours->side < LEAST_SIDE || ours->side > MOST_SIDE))
         return FAIL(CONVAE_ERROR_ARGUMENT, "the side must be from %d to %d, not %u", LEAST_SIDE,
-                    SIDE_LIMIT, ours->side);
+                    MOST_SIDE, ours->side);
     if (dataset_labelled(call->given) == 0)
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "no image of %s has a class: put each class in a folder of its own, or give a "

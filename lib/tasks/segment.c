@@ -231,12 +231,15 @@ static void make_scores(const struct cutting *work, const float *outputs, float 
     const size_t classes = network_classes(classifier);
     const bool are_distances =
         classifier->layers[classifier->layer_count - 1].kind->role == ROLE_RBF;
-    for (size_t i = 0; i < work->piece_count; i++) {
+    for (size_t i = 0; i < work->piece_count; i++, outputs += classes) {
         *scores++ = -work->pieces[i].waste;
-        for (size_t number = 0; number < classes; number++, outputs++)
-            *scores++ = (are_distances ? -DISTANCE_WEIGHT * *outputs
-                                       : SOFTMAX_WEIGHT * logf(*outputs + 1e-30F)) -
-                        work->pieces[i].cost;
+        for (size_t number = 0; number < classes; number++) {
+            const float score =
+                are_distances ? -DISTANCE_WEIGHT * outputs[number]
+                              : SOFTMAX_WEIGHT *
+                                    logf(network_probability(classifier, outputs, number) + 1e-30F);
+            *scores++ = score - work->pieces[i].cost;
+        }
     }
 }
 

@@ -34,6 +34,15 @@ static inline bool shape_equal(convae_shape a, convae_shape b)
     return a.channels == b.channels && a.rows == b.rows && a.columns == b.columns;
 }
 
+/* With 0 for each axis that a vector (rank 1) or a plane (rank 2) lacks, as descriptions have it.
+ */
+static inline convae_shape shape_as_written(convae_shape shape, size_t rank)
+{
+    if (rank == 1)
+        return (convae_shape){shape.channels, 0, 0};
+    return rank == 2 ? (convae_shape){0, shape.rows, shape.columns} : shape;
+}
+
 /* Refuses a shape that is empty or past the limit. */
 convae_status shape_check(convae_shape shape);
 

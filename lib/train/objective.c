@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "data/feed.h"
 #include "data/handle.h"
+#include "layers/kinds.h"
 
 static const char *const loss_names[] = {
     [CONVAE_LOSS_CROSS_ENTROPY] = "cross-entropy",
@@ -55,6 +56,7 @@ convae_status objective_init(struct objective *objective, const convae_network *
     *objective = (struct objective){
         .network = network,
         .loss = chosen,
+        .loss_follows_truth = loss == CONVAE_LOSS_DEFAULT && top->kind == &logits_kind,
         .last_layer = (int)network->layer_count - (reads_logits ? 2 : 1),
         .input_layer = LAYER_INPUT,
         .shape = top->output,
@@ -99,6 +101,8 @@ convae_status objective_set_truth(struct objective *objective, enum truth truth)
         TRY(check_inputs_as_truth(objective));
     if (truth == TRUTH_LABELS)
         TRY(check_labels_as_truth(objective));
+    if (objective->loss_follows_truth)
+        objective->loss = truth == TRUTH_LABELS ? CONVAE_LOSS_CROSS_ENTROPY : CONVAE_LOSS_MSE;
     objective->truth = truth;
     return CONVAE_OK;
 }

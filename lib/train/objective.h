@@ -15,6 +15,7 @@ enum truth {
 struct objective {
     const convae_network *network;
     convae_loss loss;
+    bool loss_follows_truth; /* What ends in `logits` may as well be a regression. */
     enum truth truth;
     int last_layer;  /* Whose outputs the loss reads: the logits, under cross-entropy and bce. */
     int input_layer; /* What an auto-encoder reconstructs: LAYER_INPUT, except high in a stack. */

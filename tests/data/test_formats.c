@@ -209,7 +209,7 @@ START_TEST(tensors_are_saved_as_numpy_saves_them)
     float *values = random_floats(&(struct random){1}, 120);
     convae_tensor *tensor = nullptr;
     ASSERT_OK(convae_tensor_wrap(sandbox, 5, &shape, values, &tensor));
-    ASSERT_OK(convae_tensor_save(tensor, 0, "maps.npy"));
+    ASSERT_OK(convae_tensor_save(tensor, 3, "maps.npy"));
     ASSERT_OK(convae_tensor_save(tensor, 1, "flat.npy"));
     assert_reads_as("maps.npy", shape, values, 120);
     assert_reads_as("flat.npy", (convae_shape){24, 1, 1}, values, 120);

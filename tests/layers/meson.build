@@ -1,4 +1,5 @@
 suites += [
+  'layers/moves',
   'layers/noises',
   'layers/reference',
 ]

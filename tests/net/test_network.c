@@ -55,7 +55,7 @@ START_TEST(arrays_have_the_names_and_shapes_of_a_state_dict)
                   0);
     ck_assert_uint_eq(info_of(network).arrays, COUNT_OF(wanted));
     ck_assert_uint_eq(info_of(network).parameters, 72 + 4 + 12 + 6 + 6 + 360 + 72);
-    ck_assert(layer_info_of(network, 4).flat && !layer_info_of(network, 5).flat);
+    ck_assert(layer_info_of(network, 4).rank == 1 && layer_info_of(network, 5).rank == 3);
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         convae_array_info info = {.size = sizeof info};
         ASSERT_OK(convae_network_get_array_info(network, i, &info));

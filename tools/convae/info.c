@@ -28,7 +28,7 @@ static outcome describe_machine(const struct call *call)
 static json_t *layer_json(const convae_layer_info *layer)
 {
     return json_pack("{ss ss ss so sI sI}", "name", layer->name, "kind", layer->kind, "text",
-                     layer->text, "output", shape_json(layer->output, layer->flat), "parameters",
+                     layer->text, "output", shape_json(layer->output, layer->rank), "parameters",
                      (json_int_t)layer->parameters, "connections", (json_int_t)layer->connections);
 }
 
@@ -44,7 +44,7 @@ static outcome print_network_json(const struct call *call, json_t *layers)
     return print_json(json_pack(
         "{sI sI sI so so ss sO}", "parameters", (json_int_t)info->parameters, "connections",
         (json_int_t)info->connections, "classes", (json_int_t)info->classes, "input",
-        shape_json(info->input, false), "output", shape_json(info->output, layer.flat),
+        shape_json(info->input, info->input_rank), "output", shape_json(info->output, layer.rank),
         "description", info->description, "layers", layers));
 }
 
@@ -74,11 +74,11 @@ static outcome print_network_table(const struct call *call)
 {
     const convae_network_info *info = &call->network_info;
     print_line(ROW, "name", "output", "parameters", "connections", "layer");
-    print_line("%-8s %s", "input", shape_text(info->input, false).text);
+    print_line("%-8s %s", "input", shape_text(info->input, info->input_rank).text);
     for (size_t i = 0; i < info->layers; i++) {
         convae_layer_info layer = {.size = sizeof layer};
         TRY(checked(convae_network_get_layer_info(call->network, i, &layer)));
-        print_line(ROW, layer.name, shape_text(layer.output, layer.flat).text,
+        print_line(ROW, layer.name, shape_text(layer.output, layer.rank).text,
                    grouped(layer.parameters).text, grouped(layer.connections).text, layer.text);
     }
     printf("\n%s trainable parameters, %s connections\n", grouped(info->parameters).text,

@@ -8,8 +8,8 @@
 #include <string.h>
 
 static const struct verb *const verbs[] = {
-    &pretrain_verb, &train_verb, &eval_verb,  &predict_verb,
-    &slide_verb,    &draw_verb,  &bench_verb, &info_verb,
+    &pretrain_verb, &train_verb, &eval_verb, &predict_verb, &slide_verb,
+    &draw_verb,     &bench_verb, &info_verb, &export_verb,  &import_verb,
 };
 
 static outcome find_verb(struct call *call, const char *name)

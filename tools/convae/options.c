@@ -12,7 +12,7 @@
 /* A choice lists its words in the order of the library's enum. */
 /* clang-format off */
 const struct command_option command_options[] = {
-    {"output", "FILE", TRAINING | PREDICT | DRAW | SLIDE, TEXT, AT(output),
+    {"output", "FILE", TRAINING | PREDICT | DRAW | SLIDE | CONVERT, TEXT, AT(output),
      "The file to write, or the folder for a job's images", 'o'},
     {"layer", "NAME", PREDICT | DRAW, TEXT, AT(layer), "A layer, as 'convae info' names it", 0},
     {"format", "npy|libsvm", PREDICT, CHOICE, AT(format),

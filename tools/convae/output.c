@@ -134,19 +134,24 @@ json_t *name_json(const char *name)
     return value;
 }
 
-json_t *shape_json(convae_shape shape, bool flat)
+json_t *shape_json(convae_shape shape, uint32_t rank)
 {
     const json_int_t channels = shape.channels, rows = shape.rows, columns = shape.columns;
-    return flat ? json_pack("[I]", channels * rows * columns)
-                : json_pack("[III]", channels, rows, columns);
+    if (rank == 1)
+        return json_pack("[I]", channels * rows * columns);
+    return rank == 2 ? json_pack("[II]", rows, columns)
+                     : json_pack("[III]", channels, rows, columns);
 }
 
-struct shape_text shape_text(convae_shape shape, bool flat)
+struct shape_text shape_text(convae_shape shape, uint32_t rank)
 {
     struct shape_text result;
-    if (flat)
+    if (rank == 1)
         snprintf(result.text, sizeof result.text, "%" PRIu64,
                  (uint64_t)shape.channels * shape.rows * shape.columns);
+    else if (rank == 2)
+        snprintf(result.text, sizeof result.text, "%" PRIu32 "x%" PRIu32, shape.rows,
+                 shape.columns);
     else
         snprintf(result.text, sizeof result.text, "%" PRIu32 "x%" PRIu32 "x%" PRIu32,
                  shape.channels, shape.rows, shape.columns);

@@ -41,13 +41,13 @@ outcome print_json(json_t *value);
 json_t *number_json(double number);
 /* NULL for NULL. A name that is not UTF-8 gets a question mark for each byte past ASCII. */
 json_t *name_json(const char *name);
-json_t *shape_json(convae_shape shape, bool flat);
+json_t *shape_json(convae_shape shape, uint32_t rank);
 
-/* "16x5x5", or "120" for a flat vector. */
+/* "16x5x5", "28x28" or "120", by the rank. */
 struct shape_text {
     char text[40];
 };
-struct shape_text shape_text(convae_shape shape, bool flat);
+struct shape_text shape_text(convae_shape shape, uint32_t rank);
 
 /* Fails if anything printed has not reached standard output. */
 outcome output_flush(void);

@@ -57,7 +57,9 @@ static outcome print_classes(struct call *call)
 /* Finds the layer that --layer names, or else the last. */
 static outcome find_layer(const struct call *call, convae_layer_info *layer)
 {
-    *layer = (convae_layer_info){.size = sizeof *layer, .output = call->network_info.input};
+    *layer = (convae_layer_info){.size = sizeof *layer,
+                                 .output = call->network_info.input,
+                                 .rank = call->network_info.input_rank};
     if (call->layer && strcmp(call->layer, "input") == 0)
         return SUCCESS;
     for (size_t i = 0; i < call->network_info.layers; i++) {
@@ -83,15 +85,15 @@ static outcome write_outputs(struct call *call)
     if (status == CONVAE_OK)
         status = call->format == FORMAT_LIBSVM
                      ? convae_tensor_save_libsvm(outputs, call->data, call->output)
-                     : convae_tensor_save(outputs, layer.flat != 0, call->output);
+                     : convae_tensor_save(outputs, layer.rank, call->output);
     convae_tensor_free(outputs);
     TRY(checked(status));
 
     if (call->json)
         return print_json(json_pack("{sI so}", "samples", (json_int_t)samples, "shape",
-                                    shape_json(layer.output, layer.flat)));
+                                    shape_json(layer.output, layer.rank)));
     print_line("wrote %s: %zux%s float32", call->output, samples,
-               shape_text(layer.output, layer.flat).text);
+               shape_text(layer.output, layer.rank).text);
     return SUCCESS;
 }
 

@@ -6,7 +6,7 @@
 static json_t *stage_json(const convae_stage_info *stage)
 {
     return json_pack("{ss ss so so so}", "layer", stage->layer, "code_layer", stage->code_layer,
-                     "code", shape_json(stage->code, false), "loss_before",
+                     "code", shape_json(stage->code, 3), "loss_before",
                      number_json(stage->loss_before), "loss_after", number_json(stage->loss_after));
 }
 

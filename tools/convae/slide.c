@@ -10,12 +10,10 @@ static outcome write_slid(const struct call *call, const convae_network *slid)
     TRY(checked(convae_network_get_step(slid, &down, &across)));
     TRY(checked(convae_network_save(slid, call->output)));
     if (call->json)
-        return print_json(json_pack("{so so s[ff]}", "input", shape_json(info.input, false),
-                                    "output", shape_json(info.output, false), "step", down,
-                                    across));
+        return print_json(json_pack("{so so s[ff]}", "input", shape_json(info.input, 3), "output",
+                                    shape_json(info.output, 3), "step", down, across));
     print_line("wrote %s: %s in, %s out, with windows %gx%g pixels apart", call->output,
-               shape_text(info.input, false).text, shape_text(info.output, false).text, down,
-               across);
+               shape_text(info.input, 3).text, shape_text(info.output, 3).text, down, across);
     return SUCCESS;
 }
 

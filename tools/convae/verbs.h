@@ -1,4 +1,4 @@
-/* The command's verbs. Each is defined in the file of its name, and listed in main.c. */
+/* The command's verbs. Each is defined in a file of its own or its twin's, and listed in main.c. */
 #ifndef CONVAE_COMMAND_VERBS_H
 #define CONVAE_COMMAND_VERBS_H
 
@@ -14,7 +14,8 @@ enum {
     BENCH = 1 << 5,
     INFO = 1 << 6,
     SLIDE = 1 << 7,
-    EVERY_VERB = (1 << 8) - 1,
+    CONVERT = 1 << 8, /* export and import. */
+    EVERY_VERB = (1 << 9) - 1,
 };
 
 struct verb {
@@ -26,6 +27,6 @@ struct verb {
 };
 
 extern const struct verb pretrain_verb, train_verb, eval_verb, predict_verb, draw_verb, bench_verb,
-    info_verb, slide_verb;
+    info_verb, slide_verb, export_verb, import_verb;
 
 #endif

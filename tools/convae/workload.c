@@ -16,7 +16,7 @@ static outcome wrap_random(const struct call *call, convae_shape shape, struct w
     const size_t each = (size_t)shape.channels * shape.rows * shape.columns;
     wrapped->values = calloc(batch, each * sizeof(float));
     if (!wrapped->values)
-        return failure("out of memory for a batch of %zux%s", batch, shape_text(shape, false).text);
+        return failure("out of memory for a batch of %zux%s", batch, shape_text(shape, 3).text);
     for (size_t i = 0; i < batch * each; i++)
         wrapped->values[i] = (float)drand48();
     return checked(

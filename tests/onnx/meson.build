@@ -1,0 +1,1 @@
+suites += has_onnx ? ['onnx/files'] : []

@@ -1,0 +1,139 @@
+"""Imported graphs compute what ONNX Runtime does, or are refused by their node."""
+
+from random import Random
+
+import numpy as np
+import onnx
+import pytest
+from graphs import Graph, random_graph
+from onnx import TensorProto, helper
+from product import (
+    RefusalError,
+    assert_close,
+    check_import,
+    convae,
+    imported,
+    noise,
+    predict,
+    run_onnx,
+    saved,
+)
+
+
+def test_random_graphs(seed, tmp_path):
+    graph = random_graph(Random(seed))
+    print(onnx.printer.to_text(graph.model()))
+    check_import(graph.model(), graph.x, tmp_path, trains=False)
+
+
+def channels_last_classifier():
+    graph = Graph([12, 10, 3]).then("Mul", 2.0).then("Transpose", perm=[0, 3, 1, 2])
+    graph.then("Conv", graph.weights(4, 3, 3, 3), auto_pad="SAME_UPPER", strides=[2, 2])
+    graph.then("Transpose", perm=[0, 2, 3, 1]).then("Add", graph.weights(4)).then("Relu")
+    return graph.then("Reshape", [-1, 120]).then("MatMul", graph.weights(120, 2) / 9)
+
+
+def test_changes_of_layout_leave_no_trace(tmp_path):
+    graph = channels_last_classifier()
+    assert check_import(graph.model(), graph.x, tmp_path).splitlines() == [
+        "input 12x10x3",
+        "permute 3x1x2",
+        "scale",
+        "pad after=1",
+        "conv 4 3 stride=2",
+        "relu",
+        "dense 2 bias=no",
+        "logits",
+    ]
+
+
+def test_logits_learn_from_labels(tmp_path):
+    model = imported(channels_last_classifier().model(), tmp_path)
+    labels = np.arange(200) % 2
+    x = noise(200, 12, 10, 3) + np.float32(0.5) * labels[:, None, None, None].astype(np.float32)
+    data = [saved(tmp_path / "data.npy", x), "--labels", saved(tmp_path / "labels.npy", labels)]
+    logits = predict(model, x).astype(np.float64)
+    entropy = np.log(np.exp(logits).sum(axis=1)) - logits[np.arange(200), labels]
+    assert convae("eval", model, *data)["loss"] == pytest.approx(entropy.mean(), rel=1e-4)
+    convae("train", model, *data, "-o", model, "--steps", 300)
+    assert convae("eval", model, *data)["error_percent"] < 5
+
+
+def test_logits_with_targets_are_a_regression(tmp_path):
+    graph = channels_last_classifier()
+    model, targets = imported(graph.model(), tmp_path), noise(3, 2)
+    wanted = ((predict(model, graph.x) - targets) ** 2).mean() / 2
+    data = [tmp_path / "x.npy", "--targets", saved(tmp_path / "targets.npy", targets)]
+    assert convae("eval", model, *data)["loss"] == pytest.approx(wanted, rel=1e-4)
+
+
+def test_a_channels_last_model_reads_image_files(tmp_path):
+    graph = channels_last_classifier()
+    pixels = np.random.default_rng(0).integers(0, 256, (12, 10, 3), np.uint8)
+    (tmp_path / "image.ppm").write_bytes(b"P6 10 12 255\n" + pixels.tobytes())
+    model = imported(graph.model(), tmp_path)
+    convae("predict", model, tmp_path / "image.ppm", "-o", tmp_path / "y.npy")
+    assert_close(np.load(tmp_path / "y.npy"), run_onnx(graph.model(), pixels[None] / np.float32(255)))
+
+
+def test_a_graph_of_bytes_gets_the_very_bytes(tmp_path):
+    model = Graph([1, 4, 4]).then("Cast", to=TensorProto.FLOAT).then("Sub", 100.0).model()
+    model.graph.input[0].type.tensor_type.elem_type = TensorProto.UINT8
+    x = np.arange(32, dtype=np.uint8).reshape(2, 1, 4, 4) * 8
+    assert_close(predict(imported(model, tmp_path), x), run_onnx(model, x))
+
+
+def test_data_files_count_only_within_the_folder(tmp_path):
+    graph, folder = channels_last_classifier(), tmp_path / "model"
+    folder.mkdir()
+    path = folder / "model.onnx"
+    onnx.save(graph.model(), path, save_as_external_data=True, location="data", size_threshold=99)
+    check_import(path, graph.x, tmp_path)
+
+    (folder / "data").rename(tmp_path / "data")
+    with pytest.raises(RefusalError, match="cannot find its data file data"):
+        imported(path, tmp_path)
+    (folder / "data").symlink_to(tmp_path / "data")
+    with pytest.raises(RefusalError, match="outside the model's folder"):
+        imported(path, tmp_path)
+
+
+HUGE = 2**30
+REFUSED = {
+    "Elu.*not supported": lambda g: g.then("Elu"),
+    "Softmax.*batch": lambda g: g.then("Softmax", axis=0),
+    "Reshape.*batch": lambda g: g.then("Reshape", [-1, 6]),
+    "Transpose.*batch": lambda g: g.then("Transpose", perm=[1, 0, 2, 3]),
+    "Mul.*only with a constant": lambda g: g.then("Mul", "x"),
+    "Div.*infinite": lambda g: g.then("Div", 0.0),
+    "Div.*depends on the batch": lambda g: g.then(
+        "Div", g.node("Cast", g.node("Shape", "x", end=1), to=TensorProto.FLOAT)
+    ),
+    "Resize.*cubic": lambda g: g.then("Resize", scales=[1.0, 1, 2, 2], mode="cubic"),
+    "Resize.*whole": lambda g: g.then("Resize", scales=[1.0, 1, 1.3, 2]),
+    "MaxPool.*dilated": lambda g: g.then("MaxPool", kernel_shape=[2, 2], dilations=[2, 2]),
+    "Conv.*do not suit": lambda g: g.then("Conv", g.weights(4, 3, 3, 3)),
+    "Conv.*does not fit": lambda g: g.then("Conv", g.weights(4, 2, 7, 7)),
+    "Conv.*NaN": lambda g: g.then("Conv", g.weights(4, 2, 3, 3) * np.nan),
+    "Conv.*float32": lambda g: g.then("Conv", g.weights(4, 2, 3, 3).astype(np.float16)),
+    "Cast.*not supported": lambda g: g.then("Cast", to=TensorProto.INT32),
+    "Relu.*attribute bound": lambda g: g.then("Relu", bound=6),
+    "Add.*defined nowhere": lambda g: g.then("Add", "nothing"),
+    "Add.*its own output": lambda g: g.then("Add", "v0_0"),
+    "Pad.*limit": lambda g: g.then("Pad", [0, 0, 0, 0, 0, 0, HUGE, HUGE]),
+    "ConstantOfShape.*proportion": lambda g: g.then("Add", g.node("ConstantOfShape", [HUGE])),
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_refusals_name_the_node(cause, tmp_path):
+    with pytest.raises(RefusalError, match=r"given.onnx: node \d+ 'n\d+' \(" + cause):
+        imported(REFUSED[cause](Graph([2, 6, 6])).model(), tmp_path)
+    assert not (tmp_path / "imported.safetensors").exists()
+
+
+def test_a_deep_graph_needs_no_deep_stack(tmp_path):
+    graph = Graph([3])
+    graph.nodes = [helper.make_node("Identity", [f"{i}x"], [f"{i + 1}x"]) for i in range(50000)]
+    graph.nodes[0].input[0], graph.top = "x", "50000x"
+    assert np.array_equal(predict(imported(graph.model(), tmp_path), graph.x), graph.x)
