@@ -14,8 +14,9 @@ endif
 add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wmissing-prototypes',
   '-Wvla', '-Wformat=2', '-Wundef', language: 'c')
 # A subproject has its host's build type, by default debug, in which training would crawl.
+# meson has no level for one subproject, and warns of the spelling -O3.
 if meson.is_subproject() and get_option('optimization') in ['0', 'g']
-  add_project_arguments('-O3', language: 'c')
+  add_project_arguments('--optimize=3', language: 'c')
 endif
 
 public_include = include_directories('include')

@@ -52,13 +52,13 @@ check_subproject() {
     ln -sfn "$root" "$host/subprojects/convae"
     [[ -e $build/build.ninja ]] ||
         meson setup --wrap-mode=nodownload --force-fallback-for=convae -Dconvae:werror=true \
-            --prefix /usr/local --libdir lib "$build" "$host"
+            --fatal-meson-warnings --prefix /usr/local --libdir lib "$build" "$host"
 
     meson configure "$build" -Dconvae:default_library=shared
     meson install -C "$build" --destdir "$PWD/shared"
     [[ $(needed_by "$build/classify") == libconvae ]]
     [[ $(find shared -type f) == shared/usr/local/lib/libconvae.so.1.*.* ]]
-    grep -E -- '-O0 .* -O3 .*kernels/direct\.c' "$build/compile_commands.json"
+    grep -E -- '-O0 .* --optimize=3 .*kernels/direct\.c' "$build/compile_commands.json"
     classifies "$data" "$build/classify"
 
     meson configure "$build" -Dconvae:default_library=static

@@ -12,6 +12,14 @@ set -euo pipefail
 source "$(dirname "$0")/installed/common.sh"
 examples=$root/examples
 
+# run_suite COMPILER ARGUMENT...: builds a suite for Check on the installed library, and runs it.
+run_suite() {
+    cc -c -D_GNU_SOURCE -I "$root/tests" -I "$root/lib" "$root/tests/support/runner.c" \
+        $(pkg-config --cflags convae check)
+    "$@" "${strict[@]}" runner.o $(pkg-config --libs convae check) -o suite
+    ./suite
+}
+
 check_command() {
     cp -a "$prefix" moved
     env -u LD_LIBRARY_PATH ldd moved/bin/convae | grep "$(pwd -P)/moved/.*libconvae.so.1"
@@ -93,9 +101,7 @@ check_cpp() {
     } >handles.cpp
     grep make_network handles.cpp
     c++ -std=c++20 "${strict[@]}" -fsyntax-only handles.cpp $(pkg-config --cflags convae)
-    c++ -std=c++23 "${strict[@]}" "$root/tests/installed/test_cpp.cpp" -o test-cpp \
-        $(pkg-config --cflags --libs convae check)
-    ./test-cpp
+    run_suite c++ -std=c++23 "$root/tests/installed/test_cpp.cpp" $(pkg-config --cflags convae)
 }
 
 # CMake is given only a copy of the prefix, in another place.
@@ -174,8 +180,7 @@ check_docs() {
 
 check_abi() {
     "$root/tests/abi/abi.py" check "$prefix"
-    cc "$root/tests/abi/client.c" "${strict[@]}" $(pkg-config --libs convae check) -o client
-    ./client
+    run_suite cc "$root/tests/abi/client.c"
 }
 
 check_abi_verdicts() {

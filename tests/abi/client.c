@@ -12,6 +12,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* As in support/harness.h, which would bring today's declarations. */
+void add_tests(TCase *tests);
+
 enum {
     SAMPLES = 32,
     SIDE = 32,
@@ -196,20 +199,11 @@ START_TEST(strings_are_read)
 }
 END_TEST
 
-int main(void)
+void add_tests(TCase *tests)
 {
-    TCase *tests = tcase_create("all");
-    tcase_set_timeout(tests, 300);
     tcase_add_loop_test(tests, handles_describe_themselves, 0, 2);
     tcase_add_loop_test(tests, data_is_read, 0, 2);
     tcase_add_loop_test(tests, a_network_is_pretrained_trained_and_judged, 0, 2);
     tcase_add_loop_test(tests, the_jobs_for_images_run, 0, 2);
     tcase_add_loop_test(tests, strings_are_read, 0, 2);
-    Suite *suite = suite_create("old client");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_NORMAL);
-    const int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed != 0;
 }

@@ -158,21 +158,12 @@ END_TEST
 
 } // namespace
 
-int main()
+extern "C" void add_tests(TCase *tests)
 {
-    TCase *cases = tcase_create("handles");
-    tcase_set_timeout(cases, 120);
-    tcase_add_checked_fixture(cases, nullptr, nothing_is_left);
-    tcase_add_test(cases, values_come_back_as_in_c);
-    tcase_add_test(cases, failures_are_thrown_with_their_status_and_message);
-    tcase_add_test(cases, a_trainer_and_a_report_keep_their_network);
-    tcase_add_test(cases, what_a_callback_throws_reaches_the_caller_once);
-    tcase_add_test(cases, cancelling_throws_unless_that_would_lose_a_network);
-    Suite *suite = suite_create("C++");
-    suite_add_tcase(suite, cases);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_NORMAL);
-    const int failed = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failed != 0;
+    tcase_add_checked_fixture(tests, nullptr, nothing_is_left);
+    tcase_add_test(tests, values_come_back_as_in_c);
+    tcase_add_test(tests, failures_are_thrown_with_their_status_and_message);
+    tcase_add_test(tests, a_trainer_and_a_report_keep_their_network);
+    tcase_add_test(tests, what_a_callback_throws_reaches_the_caller_once);
+    tcase_add_test(tests, cancelling_throws_unless_that_would_lose_a_network);
 }
