@@ -98,6 +98,17 @@ typedef struct convae_train_options {
      */
     uint32_t rank, ranks;
     int (*sum)(void *user, float *values, size_t count);
+
+    /*
+     * A file in which the run keeps its state, as it goes and when it is cancelled. The same call
+     * resumes from it, and ends on the bits of an unbroken run. Any other gives CONVAE_ERROR_STATE.
+     * Delete the file once the result is saved.
+     */
+    const char *checkpoint;
+    double checkpoint_seconds; /* From one to the next. Default: from 1 to 300, as the run grows. */
+
+    /* Of `minutes`, before this call: on loading data, say. At least a twentieth is left to it. */
+    double minutes_spent;
 } convae_train_options;
 
 typedef struct convae_evaluation {

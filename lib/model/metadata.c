@@ -8,14 +8,12 @@
 #include <string.h>
 #include <zlib.h>
 
-#define KEY_PREFIX "convae."
 #define FORMAT_KEY KEY_PREFIX "format"
 #define NETWORK_KEY KEY_PREFIX "network"
 #define PREPROCESSING_KEY KEY_PREFIX "preprocessing"
 #define CLASSES_KEY KEY_PREFIX "classes"
 #define JOB_KEY KEY_PREFIX "job"
 #define JOB_SETTINGS_KEY KEY_PREFIX "job_settings"
-#define CHECKSUM_KEY KEY_PREFIX "checksum"
 
 #define FORMAT_VERSION "1"
 /* The preprocessing of a network that leaves the choice to its first training. */
@@ -26,9 +24,12 @@ uint32_t checksum_term(const char *name, const void *bytes, size_t length)
     return (uint32_t)crc32_z(crc32_z(0, (const Bytef *)name, strlen(name)), bytes, length);
 }
 
-struct checksum {
-    char digits[sizeof "01234567"];
-};
+struct checksum checksum_digits(uint32_t sum)
+{
+    struct checksum checksum;
+    (void)snprintf(checksum.digits, sizeof checksum.digits, "%08x", sum);
+    return checksum;
+}
 
 static struct checksum checksum_of(json_t *metadata, uint32_t sum)
 {
@@ -38,9 +39,7 @@ static struct checksum checksum_of(json_t *metadata, uint32_t sum)
         if (strncmp(key, KEY_PREFIX, strlen(KEY_PREFIX)) == 0 && strcmp(key, CHECKSUM_KEY) != 0)
             sum += checksum_term(key, json_string_value(value), json_string_length(value));
     }
-    struct checksum checksum;
-    (void)snprintf(checksum.digits, sizeof checksum.digits, "%08x", sum);
-    return checksum;
+    return checksum_digits(sum);
 }
 
 static const char *get_text(const json_t *metadata, const char *key)
@@ -126,6 +125,10 @@ convae_status metadata_description(const json_t *metadata, const char **descript
 {
     const char *format = get_text(metadata, FORMAT_KEY);
     *description = get_text(metadata, NETWORK_KEY);
+    if (get_text(metadata, CHECKPOINT_KEY))
+        return FAIL(
+            CONVAE_ERROR_FORMAT,
+            "it is a checkpoint, not a model: repeat the run that wrote it, to finish that");
     if (format && strcmp(format, FORMAT_VERSION) != 0)
         return FAIL(CONVAE_ERROR_FORMAT,
                     FORMAT_KEY

@@ -5,11 +5,22 @@
 #include "model/json.h"
 #include "net/network.h"
 
+#define KEY_PREFIX "convae."
+#define CHECKSUM_KEY KEY_PREFIX "checksum"
+/* A checkpoint has the version of its format here, and is no model. */
+#define CHECKPOINT_KEY KEY_PREFIX "checkpoint"
+
 /*
  * A model's checksum is the sum of these, over its arrays and its own metadata. So it survives
  * a tool that stores the same things in another order.
  */
 uint32_t checksum_term(const char *name, const void *bytes, size_t length);
+
+struct checksum {
+    char digits[sizeof "01234567"];
+};
+
+struct checksum checksum_digits(uint32_t sum);
 
 /* Makes the metadata of a network whose arrays' terms add up to `arrays_sum`. For json_decref. */
 convae_status metadata_make(const convae_network *network, uint32_t arrays_sum, json_t **metadata);

@@ -43,8 +43,8 @@ static convae_status read_header(struct safetensors *file, size_t file_length)
     } start;
     TRY(file_read_at(file->descriptor, file->path, 0, sizeof start.length + 1, &start));
     if (start.brace != '{')
-        return FAIL(CONVAE_ERROR_FORMAT, "%s is not a model: it has no safetensors header",
-                    file->path);
+        return FAIL(CONVAE_ERROR_FORMAT,
+                    "%s is not a model or a checkpoint: it has no safetensors header", file->path);
     if (start.length > file_length - sizeof start.length)
         return FAIL(CONVAE_ERROR_FORMAT,
                     "%s is cut short or damaged: it has %zu bytes, but declares a header of %zu",
@@ -193,8 +193,8 @@ convae_status safetensors_read(const struct safetensors *file, const struct stor
                         range_length(array->bytes), bytes);
 }
 
-bool safetensors_declare(json_t *header, const char *name, const uint32_t *dimensions, size_t rank,
-                         struct range bytes)
+bool safetensors_declare(json_t *header, const char *name, const char *type,
+                         const uint32_t *dimensions, size_t rank, struct range bytes)
 {
     json_t *shape = json_array();
     for (size_t axis = 0; axis < rank; axis++)
@@ -202,7 +202,7 @@ bool safetensors_declare(json_t *header, const char *name, const uint32_t *dimen
     const bool declared =
         json_array_size(shape) == rank &&
         json_object_set_new(header, name,
-                            json_pack("{s:s, s:O, s:[I, I]}", "dtype", "F32", "shape", shape,
+                            json_pack("{s:s, s:O, s:[I, I]}", "dtype", type, "shape", shape,
                                       "data_offsets", (json_int_t)bytes.first,
                                       (json_int_t)bytes.end)) == 0;
     json_decref(shape);

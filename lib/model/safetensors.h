@@ -38,9 +38,9 @@ const struct stored_array *safetensors_find(const struct safetensors *file, cons
 convae_status safetensors_read(const struct safetensors *file, const struct stored_array *array,
                                void *bytes);
 
-/* Adds a float32 array to a header. False if memory ran out. */
-bool safetensors_declare(json_t *header, const char *name, const uint32_t *dimensions, size_t rank,
-                         struct range bytes);
+/* Adds an array of a type such as "F32" to a header. False if memory ran out. */
+bool safetensors_declare(json_t *header, const char *name, const char *type,
+                         const uint32_t *dimensions, size_t rank, struct range bytes);
 
 convae_status safetensors_write(const convae_context *context, const char *path,
                                 const json_t *header, const void *data, size_t length);

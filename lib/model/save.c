@@ -20,7 +20,7 @@ static convae_status pack(const convae_network *network, float *data, json_t *he
         if (!floats_are_finite(data, count))
             return FAIL(CONVAE_ERROR_DIVERGED, "array %s holds NaN or infinity", array->name);
         bytes = (struct range){bytes.end, bytes.end + count * sizeof *data};
-        if (!safetensors_declare(header, array->name, array->dimensions, array->rank, bytes))
+        if (!safetensors_declare(header, array->name, "F32", array->dimensions, array->rank, bytes))
             return FAIL(CONVAE_ERROR_MEMORY, "out of memory");
         sum += checksum_term(array->name, data, range_length(bytes));
         data += count;

@@ -42,7 +42,9 @@ struct call {
     struct coaching coaching;
 };
 
-static convae_status call_open(struct call *call, const convae_classifier_options *design,
+/* `network` is NULL if the call is to make one. */
+static convae_status call_open(struct call *call, const convae_network *network,
+                               const convae_classifier_options *design,
                                const convae_train_options *training)
 {
     TRY(sized_read(&call->design, sizeof call->design, design));
@@ -61,7 +63,8 @@ static convae_status call_open(struct call *call, const convae_classifier_option
                     call->given->inputs.stores[0]->name);
     if (!call->terms.has_own_decay && call->terms.options.optimizer == CONVAE_OPTIMIZER_MUON)
         call->terms.options.weight_decay = temper_for(call->given)->weight_decay;
-    return CONVAE_OK;
+    const double choices[] = {ours->maps, ours->side, ours->mirror, ours->stack, ours->guesses};
+    return terms_open(&call->terms, JOB, choices, COUNT_OF(choices), call->given, network);
 }
 
 static void call_close(struct call *call)
@@ -237,7 +240,7 @@ static convae_status design_and_fit(struct call *call, convae_network **network)
     TRY(dataset_give_classes(given, *network));
     TRY(preprocessing_propose(ONE_RANK, *network, call->coaching.data.training));
     (*network)->preprocessing_is_set = true;
-    if (call->design.stack != CONVAE_CHOICE_NO)
+    if (call->design.stack != CONVAE_CHOICE_NO && !call->terms.checkpoint.resumes)
         TRY(start_from_stack(call, *network));
     return coach(*network, &call->coaching);
 }
@@ -251,7 +254,7 @@ convae_status convae_classifier_train(const convae_dataset *data,
     REQUIRE(classifier);
     struct call call = {.given = data};
     convae_network *made = nullptr;
-    convae_status status = call_open(&call, design, training);
+    convae_status status = call_open(&call, nullptr, design, training);
     if (status == CONVAE_OK)
         status = design_and_fit(&call, &made);
     call_close(&call);
@@ -269,7 +272,7 @@ convae_status convae_classifier_fit(convae_network *classifier, const convae_dat
         return FAIL(CONVAE_ERROR_FORMAT, "the classifier's network gives no classes");
     TRY(dataset_check_classes_known(data, classifier));
     struct call call = {.given = data};
-    convae_status status = call_open(&call, design, training);
+    convae_status status = call_open(&call, classifier, design, training);
     if (status == CONVAE_OK)
         status = prepare(&call, classifier);
     if (status == CONVAE_OK)

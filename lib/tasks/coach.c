@@ -112,6 +112,16 @@ static convae_status validate(void *state, convae_evaluation *evaluation)
                                    CONVAE_LOSS_DEFAULT, evaluation);
 }
 
+static void keep(struct ledger *ledger, void *state)
+{
+    struct bout *bout = state;
+    ledger_enter(ledger, "coach");
+    deck_keep(ledger, &bout->deck, bout->feed.dataset->count);
+    bout->dealt = ledger_count(ledger, "dealt", bout->dealt, UINT64_MAX);
+    if (bout->teacher.pupil)
+        teacher_keep(ledger, &bout->teacher);
+}
+
 /* Halfway to even shares: wholly even ones would learn a rare class's few samples by heart. */
 static size_t repeats_of(const size_t *sizes, size_t largest, int32_t label)
 {
@@ -208,6 +218,7 @@ static convae_status run(struct bout *bout)
         .deal = deal,
         .loss_sum = loss_sum,
         .validate = bout->coaching->data.held_out ? validate : nullptr,
+        .keep = keep,
         .epoch_steps = bout->coaching->terms->options.epochs > 0
                            ? divide_up(used, batch)
                            : size_max(divide_up(used, batch), LEAST_EPOCH_STEPS),

@@ -3,6 +3,7 @@
 #define CONVAE_TASKS_DECK_H
 
 #include "core/random.h"
+#include "train/ledger.h"
 
 struct deck {
     uint32_t *cards;
@@ -16,6 +17,13 @@ static inline uint32_t deck_deal(struct deck *deck, struct random *random)
     const uint32_t card = deck->cards[deck->next];
     deck->next = (deck->next + 1) % deck->count;
     return card;
+}
+
+/* For a deck whose cards are below `bound`. */
+static inline void deck_keep(struct ledger *ledger, struct deck *deck, size_t bound)
+{
+    ledger_indices(ledger, "cards", deck->cards, deck->count, bound);
+    deck->next = ledger_count(ledger, "next_card", deck->next, deck->count - 1);
 }
 
 #endif

@@ -74,6 +74,16 @@ static convae_status fit(convae_network *denoiser, const convae_dataset *data, d
     return status;
 }
 
+/* `network` is NULL if the call is to make one. */
+static convae_status open_terms(struct terms *terms, const convae_train_options *training,
+                                const convae_denoiser_options *design, const convae_dataset *data,
+                                const convae_network *network)
+{
+    TRY(design_read_terms(terms, training, "a denoiser"));
+    const double choices[] = {design->maps, design->noise};
+    return terms_open(terms, DENOISER_JOB, choices, COUNT_OF(choices), data, network);
+}
+
 convae_status convae_denoiser_fit(convae_network *denoiser, const convae_dataset *data,
                                   const convae_denoiser_options *design,
                                   const convae_train_options *training)
@@ -83,8 +93,8 @@ convae_status convae_denoiser_fit(convae_network *denoiser, const convae_dataset
     struct terms terms;
     convae_denoiser_options ours;
     TRY(restorer_check(denoiser, DENOISER_JOB));
-    TRY(design_read_terms(&terms, training, "a denoiser"));
     TRY(denoiser_read_options(&ours, design, data));
+    TRY(open_terms(&terms, training, &ours, data, denoiser));
     return fit(denoiser, data, ours.noise, &terms);
 }
 
@@ -97,8 +107,8 @@ convae_status convae_denoiser_train(const convae_dataset *data,
     struct terms terms;
     convae_denoiser_options ours;
     convae_shape usual;
-    TRY(design_read_terms(&terms, training, "a denoiser"));
     TRY(denoiser_read_options(&ours, design, data));
+    TRY(open_terms(&terms, training, &ours, data, nullptr));
     TRY(dataset_usual_shape(data, &usual));
     const struct family family = {
         .job = DENOISER_JOB,

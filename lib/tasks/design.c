@@ -5,7 +5,6 @@
 #include "model/json.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -46,7 +45,7 @@ static convae_status operations_allowed(const convae_context *context, const str
         return CONVAE_OK;
     double peak;
     TRY(convae_context_measure_peak(context, &peak));
-    *operations = peak * (terms->start + 60 * terms->options.minutes - clock_seconds());
+    *operations = peak * (terms_deadline(terms) - clock_seconds());
     return CONVAE_OK;
 }
 
@@ -88,11 +87,12 @@ static convae_status choose_maps(convae_context *context, const struct family *f
 convae_status design_network(convae_context *context, const struct family *family, uint32_t maps,
                              struct terms *terms, convae_network **network)
 {
+    TRY(terms_recall_maps(terms, &maps));
     if (maps > MAPS_LIMIT)
         return FAIL(CONVAE_ERROR_LIMIT, "%u maps are past the limit of %d", maps, MAPS_LIMIT);
     if (maps == 0)
         TRY(choose_maps(context, family, terms, &maps));
-    snprintf(terms->design, sizeof terms->design, "--maps %u", maps);
+    terms->maps = maps;
     convae_network *made;
     TRY(outline(context, family, maps, &made));
     convae_status status = network_allocate(made);

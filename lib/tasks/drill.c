@@ -2,11 +2,13 @@
 #include "tasks/drill.h"
 
 #include "core/sized.h"
+#include "train/digest.h"
 #include "train/options.h"
 #include "train/pass.h"
 #include "train/schedule.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum {
     RISING_STEPS = 100
@@ -18,6 +20,7 @@ enum {
  */
 constexpr double FALLING_SHARE = 0.6;
 constexpr double TIMED_SHARE = 0.33;
+constexpr double MOST_STEPS = 1e12;
 
 convae_status terms_read(struct terms *terms, const convae_train_options *given, const char *job)
 {
@@ -38,32 +41,59 @@ convae_status terms_read(struct terms *terms, const convae_train_options *given,
     return CONVAE_OK;
 }
 
+convae_status terms_open(struct terms *terms, const char *job, const double *design, size_t count,
+                         const convae_dataset *data, const convae_network *network)
+{
+    const uint32_t digest = digest_bytes(terms->holds_rate, design, count * sizeof *design);
+    return checkpoint_open(&terms->checkpoint, ONE_RANK,
+                           &(struct origin){job, digest, &terms->options, data, network});
+}
+
+static void keep_maps(struct ledger *ledger, void *state)
+{
+    uint32_t *maps = state;
+    ledger_enter(ledger, "job");
+    *maps = (uint32_t)ledger_count(ledger, "maps", *maps, UINT32_MAX);
+}
+
+convae_status terms_recall_maps(const struct terms *terms, uint32_t *maps)
+{
+    return checkpoint_restore(&terms->checkpoint, (struct keeper){keep_maps, maps});
+}
+
+double terms_deadline(const struct terms *terms)
+{
+    return terms->start + options_seconds(&terms->options);
+}
+
 struct drill {
     const struct terms *terms;
     const struct exercise *exercise;
     convae_trainer *trainer;
     double peak_rate;
-    bool is_open; /* The number of steps is only a guess so far. */
-    double began; /* By clock_seconds. */
+    bool is_open;   /* The number of steps is only a guess so far. */
+    double began;   /* By clock_seconds. */
+    double allowed; /* Seconds from then on, under minutes. */
 };
 
 static void log_steps(const struct drill *drill, uint64_t steps)
 {
-    const char *design = drill->terms->design;
+    char design[sizeof " --maps 4294967295"] = "";
+    if (drill->terms->maps > 0)
+        snprintf(design, sizeof design, " --maps %u", drill->terms->maps);
     context_log(drill->trainer->network->context,
-                "--steps %llu%s%s in place of --minutes repeats this run exactly",
-                (unsigned long long)steps, *design ? " " : "", design);
+                "--steps %llu%s in place of --minutes repeats this run exactly",
+                (unsigned long long)steps, design);
 }
 
 /* The steps so far must all come before the fall, as they would in a run that knew their number. */
 static void revise_steps(struct drill *drill, convae_progress *progress)
 {
-    const struct terms *terms = drill->terms;
     const double spent = clock_seconds() - drill->began;
-    const double allowed = terms->start + 60 * terms->options.minutes - drill->began;
     const double taken = (double)progress->step + 1;
-    progress->steps = (uint64_t)fmax(taken * allowed / spent, ceil(taken / (1 - FALLING_SHARE)));
-    drill->is_open = spent < TIMED_SHARE * allowed;
+    progress->steps = (uint64_t)fmin(
+        fmax(taken * drill->allowed / spent, ceil(taken / (1 - FALLING_SHARE))), MOST_STEPS);
+    drill->is_open = spent < TIMED_SHARE * drill->allowed;
     if (!drill->is_open)
         log_steps(drill, progress->steps);
 }
@@ -111,6 +141,25 @@ static convae_status validate(void *state, convae_evaluation *evaluation)
     return exercise->validate(exercise->state, evaluation);
 }
 
+/* The clock stands still while a run is interrupted. */
+static void keep_pace(struct ledger *ledger, void *state)
+{
+    struct drill *drill = state;
+    const double now = clock_seconds();
+    keep_maps(ledger, &(uint32_t){drill->terms->maps});
+    drill->is_open = ledger_count(ledger, "is_being_timed", drill->is_open, 1);
+    drill->began = now - ledger_real(ledger, "seconds_spent", now - drill->began);
+    drill->allowed = ledger_real(ledger, "seconds_allowed", drill->allowed);
+}
+
+static void keep(struct ledger *ledger, void *state)
+{
+    const struct exercise *exercise = ((const struct drill *)state)->exercise;
+    keep_pace(ledger, state);
+    if (exercise->keep)
+        exercise->keep(ledger, exercise->state);
+}
+
 static uint64_t steps_of(const struct drill *drill)
 {
     const convae_train_options *options = &drill->terms->options;
@@ -127,6 +176,7 @@ static struct routine routine_of(struct drill *drill)
         .state = drill,
         .step = take_step,
         .validate = drill->exercise->validate ? validate : nullptr,
+        .keep = keep,
         .batch = drill->exercise->samples,
         .epoch_steps = drill->exercise->epoch_steps,
         .steps = steps_of(drill),
@@ -143,6 +193,22 @@ static double peak_rate(const convae_train_options *options, double muon_rate)
     return options->optimizer == CONVAE_OPTIMIZER_MUON ? muon_rate : 0.004;
 }
 
+static convae_status run(struct drill *drill)
+{
+    struct checkpoint checkpoint = drill->terms->checkpoint;
+    struct routine routine = routine_of(drill);
+    routine.checkpoint = &checkpoint;
+    TRY(routine_recall_steps(&checkpoint, &routine.steps));
+    drill->began = clock_seconds();
+    drill->allowed = terms_deadline(drill->terms) - drill->began;
+    if (drill->terms->options.minutes > 0) {
+        TRY(checkpoint_restore(&checkpoint, (struct keeper){keep_pace, drill}));
+        if (!drill->is_open)
+            log_steps(drill, routine.steps);
+    }
+    return routine_run(&routine);
+}
+
 convae_status drill_run(convae_network *network, const struct terms *terms,
                         const struct exercise *exercise)
 {
@@ -150,11 +216,7 @@ convae_status drill_run(convae_network *network, const struct terms *terms,
     struct drill drill = {terms, exercise, .peak_rate = peak_rate(options, exercise->muon_rate),
                           .is_open = options->minutes > 0 && terms->holds_rate};
     TRY(trainer_new(network, options, &drill.trainer));
-    const struct routine routine = routine_of(&drill);
-    if (options->minutes > 0 && !drill.is_open)
-        log_steps(&drill, routine.steps);
-    drill.began = clock_seconds();
-    const convae_status status = routine_run(&routine);
+    const convae_status status = run(&drill);
     convae_trainer_free(drill.trainer);
     return status;
 }

@@ -10,11 +10,22 @@ struct terms {
     bool holds_rate;              /* The schedule is the default: a rise, a hold and a fall. */
     bool has_own_decay;           /* The caller chose the weight decay. */
     double start;                 /* By clock_seconds. */
-    char design[48];              /* Options for what the minutes chose besides the steps, or "". */
+    uint32_t maps;                /* Of a new network, which minutes may have chosen, or 0. */
+    struct checkpoint checkpoint;
 };
 
 /* Refuses a loss, distortions and sdlm, which no job takes. `job` names it: "a reader". */
 convae_status terms_read(struct terms *terms, const convae_train_options *given, const char *job);
+
+/* Opens the checkpoint. `design` is the job's own options, and `network` NULL if it makes one. */
+convae_status terms_open(struct terms *terms, const char *job, const double *design, size_t count,
+                         const convae_dataset *data, const convae_network *network);
+
+/* If the run resumes, replaces `maps` with those that it had. */
+convae_status terms_recall_maps(const struct terms *terms, uint32_t *maps);
+
+/* When the minutes run out, by clock_seconds. */
+double terms_deadline(const struct terms *terms);
 
 /* What the job brings. The hooks' slices count from the first sample of the batch. */
 struct exercise {
@@ -29,6 +40,8 @@ struct exercise {
     double (*loss_sum)(const void *state);
     /* NULL without held-out samples. */
     convae_status (*validate)(void *state, convae_evaluation *evaluation);
+    /* NULL if a batch depends on its seed alone. */
+    void (*keep)(struct ledger *ledger, void *state);
 
     uint64_t epoch_steps;
     uint64_t usual_steps; /* If the caller gave no length. Under minutes, a first guess. */

@@ -52,8 +52,9 @@ static size_t held_back(const struct call *call, size_t count)
                     count / 2);
 }
 
-static convae_status call_open(struct call *call, const convae_dataset *data,
-                               const convae_inspector_options *design,
+/* `network` is NULL if the call is to make one. */
+static convae_status call_open(struct call *call, const convae_network *network,
+                               const convae_dataset *data, const convae_inspector_options *design,
                                const convae_train_options *training)
 {
     double *false_alarms = &call->design.false_alarms;
@@ -63,6 +64,8 @@ static convae_status call_open(struct call *call, const convae_dataset *data,
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "the share of false alarms must be above 0 and below 1, not %g", *false_alarms);
     *false_alarms = *false_alarms > 0 ? *false_alarms : USUAL_FALSE_ALARMS;
+    const double choices[] = {call->design.maps, call->design.side, *false_alarms};
+    TRY(terms_open(&call->terms, INSPECTOR_JOB, choices, COUNT_OF(choices), data, network));
     convae_dataset *good;
     TRY(select_good(data, &good));
     const convae_status status =
@@ -159,7 +162,7 @@ convae_status convae_inspector_train(const convae_dataset *data,
     REQUIRE(inspector);
     struct call call = {};
     convae_network *made = nullptr;
-    convae_status status = call_open(&call, data, design, training);
+    convae_status status = call_open(&call, nullptr, data, design, training);
     if (status == CONVAE_OK)
         status = design_and_fit(&call, &made);
     call_close(&call);
@@ -175,7 +178,7 @@ convae_status convae_inspector_fit(convae_network *inspector, const convae_datas
     struct inspector ours;
     TRY(inspector_open(&ours, inspector));
     struct call call = {};
-    convae_status status = call_open(&call, data, design, training);
+    convae_status status = call_open(&call, inspector, data, design, training);
     if (status == CONVAE_OK)
         status = fit(&call, inspector, ours);
     call_close(&call);

@@ -4,11 +4,11 @@
 #include "data/handle.h"
 #include "tasks/drill.h"
 #include "tasks/strips.h"
+#include "train/options.h"
 #include "train/recipe.h"
 #include "train/split.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -32,11 +32,14 @@ struct syllabus {
     struct examples examples;
 };
 
+/* `reader` is NULL if the call is to make one, of `maps`. */
 static convae_status syllabus_open(struct syllabus *syllabus, const convae_dataset *data,
-                                   const convae_train_options *options)
+                                   const convae_train_options *options,
+                                   const convae_network *reader, double maps)
 {
     *syllabus = (struct syllabus){.context = data->context};
     TRY(terms_read(&syllabus->terms, options, "a reader"));
+    TRY(terms_open(&syllabus->terms, READER_JOB, &maps, 1, data, reader));
     return select_texts(data, &syllabus->texts);
 }
 
@@ -85,6 +88,11 @@ static double loss_sum(const void *state)
     return strips_loss(&((const struct practice *)state)->strips);
 }
 
+static void keep(struct ledger *ledger, void *state)
+{
+    strips_keep(ledger, &((struct practice *)state)->strips);
+}
+
 static convae_status validate(void *state, convae_evaluation *evaluation)
 {
     const struct practice *practice = state;
@@ -120,6 +128,7 @@ static convae_status practice_open(struct practice *practice, const struct sylla
         .deal = deal,
         .loss_sum = loss_sum,
         .validate = syllabus->split.held_out ? validate : nullptr,
+        .keep = keep,
         .epoch_steps = (uint64_t)ceil((double)examples->count / strips->strings),
         .usual_steps = (uint64_t)fmin(fmax(40 * sqrt((double)characters), 1500), 30000),
         .muon_rate = 0.01,
@@ -138,7 +147,7 @@ static convae_status count_steps_in_time(const struct syllabus *syllabus,
                                          const convae_network *reader, double share, double *steps)
 {
     const struct terms *terms = &syllabus->terms;
-    const double seconds = 60 * terms->options.minutes;
+    const double seconds = options_seconds(&terms->options);
     struct practice trial;
     double each = 0;
     convae_status status = practice_open(&trial, syllabus, reader);
@@ -147,7 +156,7 @@ static convae_status count_steps_in_time(const struct syllabus *syllabus,
             drill_time(trial.network, terms, &trial.exercise, share * fmin(seconds, 120), &each);
     practice_close(&trial);
     TRY(status);
-    const double left = terms->start + seconds - clock_seconds();
+    const double left = terms_deadline(terms) - clock_seconds();
     *steps = fmax(left / each / split_validation_overhead(&syllabus->split), 1);
     return CONVAE_OK;
 }
@@ -155,15 +164,15 @@ static convae_status count_steps_in_time(const struct syllabus *syllabus,
 static convae_status run(struct practice *practice, convae_network *reader)
 {
     const struct syllabus *syllabus = practice->syllabus;
-    if (syllabus->terms.options.minutes > 0 && !syllabus->terms.holds_rate) {
+    const struct terms *terms = &syllabus->terms;
+    if (terms->options.minutes > 0 && !terms->holds_rate && !terms->checkpoint.resumes) {
         double steps;
         TRY(count_steps_in_time(syllabus, practice->network, 0.04, &steps));
         practice->exercise.usual_steps = (uint64_t)steps;
     }
     context_log(reader->context, "batches of about %.0f from %zu strings", practice->strips.strings,
                 syllabus->examples.count);
-    const convae_status status =
-        drill_run(practice->network, &syllabus->terms, &practice->exercise);
+    const convae_status status = drill_run(practice->network, terms, &practice->exercise);
     if (status == CONVAE_OK || status == CONVAE_CANCELLED) {
         memcpy(reader->values, practice->network->values, reader->value_count * sizeof(float));
         reader->revision++;
@@ -187,7 +196,7 @@ convae_status convae_reader_fit(convae_network *reader, const convae_dataset *da
     REQUIRE(reader);
     REQUIRE(data);
     struct syllabus syllabus;
-    convae_status status = syllabus_open(&syllabus, data, training);
+    convae_status status = syllabus_open(&syllabus, data, training, reader, 0);
     if (status == CONVAE_OK)
         status = reader_get_settings(reader, &syllabus.settings);
     if (status == CONVAE_OK)
@@ -223,6 +232,7 @@ static convae_status design_and_fit(struct syllabus *syllabus, uint32_t maps,
                                     convae_network **reader)
 {
     const struct reader_settings *settings = &syllabus->settings;
+    TRY(terms_recall_maps(&syllabus->terms, &maps));
     if (maps > MAPS_LIMIT)
         return FAIL(CONVAE_ERROR_LIMIT, "%u maps are past a reader's limit of %d", maps,
                     MAPS_LIMIT);
@@ -235,7 +245,7 @@ static convae_status design_and_fit(struct syllabus *syllabus, uint32_t maps,
                 "a reader of %zu characters and %u maps, on lines of %zu rows stretched by %.3g",
                 syllabus->examples.symbols - 1, maps, settings->format.rows,
                 settings->format.stretch);
-    snprintf(syllabus->terms.design, sizeof syllabus->terms.design, "--maps %u", maps);
+    syllabus->terms.maps = maps;
     return fit(syllabus, *reader);
 }
 
@@ -248,7 +258,7 @@ convae_status convae_reader_train(const convae_dataset *data, const convae_reade
     TRY(sized_read(&ours, sizeof ours, design));
     struct syllabus syllabus;
     convae_network *made = nullptr;
-    convae_status status = syllabus_open(&syllabus, data, training);
+    convae_status status = syllabus_open(&syllabus, data, training, nullptr, ours.maps);
     if (status == CONVAE_OK)
         status = design_and_fit(&syllabus, ours.maps, &made);
     memory_free(data->context, syllabus.settings.alphabet);

@@ -141,6 +141,15 @@ void strips_free(const convae_context *context, const struct strips *strips)
     memory_free(context, strips->placements);
 }
 
+void strips_keep(struct ledger *ledger, struct strips *strips)
+{
+    const size_t count = strips->examples->count;
+    ledger_enter(ledger, "strips");
+    ledger_indices(ledger, "order", strips->order, count, count);
+    strips->next = ledger_count(ledger, "next", strips->next, count);
+    strips->random.state = ledger_count(ledger, "random", strips->random.state, UINT64_MAX);
+}
+
 /* Takes the first of the coming strings that fits from column `first` on. False if none does. */
 static bool place_next(struct strips *strips, size_t first, struct placement *placement)
 {

@@ -6,6 +6,7 @@
 #include "net/plan.h"
 #include "tasks/lattice.h"
 #include "tasks/reader.h"
+#include "train/ledger.h"
 
 enum {
     TEXT_LENGTH_LIMIT = 1024
@@ -54,6 +55,8 @@ convae_status strips_init(struct strips *strips, const convae_context *context,
                           const struct examples *examples, const convae_train_options *options,
                           size_t batch);
 void strips_free(const convae_context *context, const struct strips *strips);
+
+void strips_keep(struct ledger *ledger, struct strips *strips);
 
 /* Lays out the next batch, and returns how many strings it has. */
 size_t strips_deal(struct strips *strips);

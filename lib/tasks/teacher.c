@@ -31,8 +31,8 @@ convae_status teacher_init(struct teacher *teacher, const convae_network *pupil,
         .wanted_shares = memory_new(context, classes, sizeof(float)),
         .shares = memory_new(context, classes, sizeof(float)),
         .count = count,
-        .samples = memory_new_raw(context, count, sizeof(uint32_t)),
-        .guesses = memory_new_raw(context, count, sizeof(int32_t)),
+        .samples = memory_new(context, count, sizeof(uint32_t)),
+        .guesses = memory_new(context, count, sizeof(int32_t)),
     };
     if (!teacher->deck.cards || !teacher->wanted_shares || !teacher->shares || !teacher->samples ||
         !teacher->guesses)
@@ -65,6 +65,19 @@ void teacher_release(const struct teacher *teacher)
     memory_free(context, teacher->shares);
     memory_free(context, teacher->samples);
     memory_free(context, teacher->guesses);
+}
+
+void teacher_keep(struct ledger *ledger, struct teacher *teacher)
+{
+    const size_t samples = teacher->feed.dataset->count;
+    ledger_enter(ledger, "teacher");
+    ledger_network(ledger, teacher->network);
+    deck_keep(ledger, &teacher->deck, samples);
+    ledger_floats(ledger, "shares", teacher->shares, teacher->classes);
+    ledger_indices(ledger, "samples", teacher->samples, teacher->count, samples);
+    ledger_labels(ledger, "guesses", teacher->guesses, teacher->count, teacher->classes);
+    teacher->next = ledger_count(ledger, "next_guess", teacher->next, teacher->count - 1);
+    teacher->rounds = ledger_count(ledger, "rounds", teacher->rounds, INT64_MAX);
 }
 
 /* Early weights soon go out of date, so the mean starts short. */

@@ -25,6 +25,8 @@ convae_status teacher_init(struct teacher *teacher, const convae_network *pupil,
                            const convae_dataset *data, struct distortion light, size_t batch);
 void teacher_release(const struct teacher *teacher);
 
+void teacher_keep(struct ledger *ledger, struct teacher *teacher);
+
 /* Deals the next unlabelled sample, with its guessed class or -1. */
 convae_status teacher_deal(struct teacher *teacher, struct random *random, uint32_t *sample,
                            int32_t *guess);

@@ -156,6 +156,16 @@ convae_status curvature_estimate(convae_trainer *trainer, const struct sample_so
     return CONVAE_OK;
 }
 
+void curvature_keep(struct ledger *ledger, convae_trainer *trainer)
+{
+    const convae_network *network = trainer->network;
+    ledger_provide(ledger, &trainer->curvatures, 2 * network->value_count);
+    float *factors = trainer->curvatures ? trainer->curvatures + network->value_count : nullptr;
+    trainer->optimizer.scales = factors;
+    ledger_arrays(ledger, "curvatures", network, trainer->curvatures);
+    ledger_arrays(ledger, "rate_factors", network, factors);
+}
+
 double curvature_limit_rate(const convae_trainer *trainer, double rate)
 {
     const convae_network *network = trainer->network;

@@ -14,6 +14,8 @@ enum {
 convae_status curvature_estimate(convae_trainer *trainer, const struct sample_source *source,
                                  size_t batch);
 
+void curvature_keep(struct ledger *ledger, convae_trainer *trainer);
+
 /* Refuses an update that needs an estimate, before there is one. */
 convae_status curvature_check(const convae_trainer *trainer);
 

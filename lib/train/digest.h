@@ -21,4 +21,10 @@ uint32_t digest_layers(const convae_network *network);
 /* Of the preprocessing and the names of the classes. */
 uint32_t digest_inputs_and_classes(const convae_network *network);
 
+/* Of the weights and the preprocessing. */
+convae_status digest_weights(const convae_network *network, uint32_t *digest);
+
+/* Of every sample, target, label and text, and of the names of the classes. */
+uint32_t digest_data(const convae_dataset *data);
+
 #endif

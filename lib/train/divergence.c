@@ -38,11 +38,13 @@ static void scan_part(void *state, size_t part, [[maybe_unused]] size_t worker)
     struct scan *scan = state;
     const convae_network *network = scan->trainer->network;
     const struct update_kernels *kernels = kernels_for(network->context)->update;
-    double sum = 0;
+    /* Any finite square times these is zero, and any other NaN. */
+    alignas(LINE_BYTES) static const float zeros[SCAN_FLOATS] = {};
+    float sum = 0;
     for (size_t i = 0; i < network->array_count; i++) {
         const struct range floats = optimizer_part(network, i, scan->parts, part);
         for (size_t at = floats.first; at < floats.end; at += SCAN_FLOATS)
-            sum += kernels->slope(scan->trainer->gradients + at, network->values + at,
+            sum += kernels->slope(scan->trainer->gradients + at, zeros,
                                   size_min(SCAN_FLOATS, floats.end - at));
     }
     if (!isfinite(sum))

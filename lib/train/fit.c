@@ -1,6 +1,7 @@
 /* Training a network on a data set: everything that is decided before and after the loop. */
 #include "data/dataset.h"
 #include "train/loop.h"
+#include "train/options.h"
 #include "train/preprocessing.h"
 #include "train/whole.h"
 
@@ -41,7 +42,7 @@ static convae_status split_usable(convae_trainer *trainer, const convae_dataset 
 
 static convae_status turn_minutes_into_steps(struct run *run)
 {
-    const double seconds = 60 * run->trainer->options.minutes;
+    const double seconds = options_seconds(&run->trainer->options);
     double step_seconds;
     TRY(loop_time_step(run, seconds, &step_seconds));
     const double left = seconds - (clock_seconds() - run->start);
@@ -49,7 +50,6 @@ static convae_status turn_minutes_into_steps(struct run *run)
     double steps = left / step_seconds / (double)ranks->count;
     TRY(ranks_sum(ranks, &steps, 1));
     run->recipe.steps = (uint64_t)fmax(1, steps);
-    loop_log_steps(run->trainer->network->context, run->recipe.steps);
     return CONVAE_OK;
 }
 
@@ -76,7 +76,8 @@ static convae_status check_shares_suit(const convae_trainer *trainer, const conv
     return CONVAE_OK;
 }
 
-static convae_status fit_split(convae_trainer *trainer, const struct split *split, double start)
+static convae_status fit_split(convae_trainer *trainer, const struct split *split,
+                               struct checkpoint *checkpoint, double start)
 {
     TRY(check_shares_suit(trainer, split->training));
     enum look look;
@@ -86,11 +87,16 @@ static convae_status fit_split(convae_trainer *trainer, const struct split *spli
         .trainer = trainer,
         .data = split,
         .recipe = recipe_choose(trainer, PURPOSE_FIT, dataset_info(split->training).samples, look),
+        .checkpoint = checkpoint,
         .start = start,
     };
     TRY(check_targets_can_move(&run));
-    if (trainer->options.minutes > 0)
-        TRY(turn_minutes_into_steps(&run));
+    TRY(routine_recall_steps(checkpoint, &run.recipe.steps));
+    if (trainer->options.minutes > 0) {
+        if (!checkpoint->resumes)
+            TRY(turn_minutes_into_steps(&run));
+        loop_log_steps(trainer->network->context, run.recipe.steps);
+    }
     recipe_log(trainer, &run.recipe);
     return loop_run(&run);
 }
@@ -103,11 +109,14 @@ static convae_status fit(convae_trainer *trainer, const convae_dataset *data)
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "there is nothing to train: the network's layers are frozen or lack weights");
     TRY(trainer_join_ranks(trainer));
+    struct checkpoint checkpoint;
+    TRY(checkpoint_open(&checkpoint, &trainer->ranks,
+                        &(struct origin){"fit", 0, &trainer->options, data, trainer->network}));
 
     struct split split = {};
     convae_status status = split_usable(trainer, data, &split);
     if (status == CONVAE_OK)
-        status = fit_split(trainer, &split, start);
+        status = fit_split(trainer, &split, &checkpoint, start);
     split_release(&split);
     preprocessing_settle(trainer->network);
     if (status != CONVAE_OK && status != CONVAE_CANCELLED)

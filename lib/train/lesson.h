@@ -12,6 +12,12 @@ struct course {
     convae_train_options options;
     struct split data;
     double start;
+    struct checkpoint checkpoint;
+
+    /* The stage in training. */
+    size_t index;
+    bool reads_codes;
+    double loss_before;
 };
 
 struct lesson {

@@ -19,6 +19,7 @@ struct loop {
     const struct run *run;
     struct feed feed;
     uint32_t *order;
+    uint64_t order_seed;
     bool is_trial;
     uint64_t next_estimate; /* The step of the first epoch that renews the curvature. */
 };
@@ -46,8 +47,17 @@ static void shuffle(const struct loop *loop)
     const size_t samples = loop->run->recipe.samples;
     for (size_t i = 0; i < samples; i++)
         loop->order[i] = (uint32_t)i;
-    struct random random = {trainer_seed(loop->run->trainer, SEED_SHUFFLE)};
-    random_shuffle(&random, loop->order, samples);
+    random_shuffle(&(struct random){loop->order_seed}, loop->order, samples);
+}
+
+static void keep(struct ledger *ledger, void *state)
+{
+    struct loop *loop = state;
+    ledger_enter(ledger, "loop");
+    loop->order_seed = ledger_count(ledger, "order_seed", loop->order_seed, UINT64_MAX);
+    loop->next_estimate = ledger_count(ledger, "next_estimate", loop->next_estimate, UINT64_MAX);
+    if (ledger_restores(ledger))
+        shuffle(loop);
 }
 
 static double rate_at(const struct run *run, const convae_progress *progress)
@@ -62,8 +72,10 @@ static convae_status take_step(void *state, convae_progress *progress, struct ef
     convae_trainer *trainer = loop->run->trainer;
     const struct recipe *recipe = &loop->run->recipe;
     const uint64_t in_epoch = progress->step % recipe->epoch_steps;
-    if (in_epoch == 0)
+    if (in_epoch == 0) {
+        loop->order_seed = trainer_seed(trainer, SEED_SHUFFLE);
         shuffle(loop);
+    }
     const size_t first = in_epoch * recipe->batch;
     const size_t samples =
         in_epoch + 1 == recipe->epoch_steps ? recipe->samples - first : recipe->batch;
@@ -119,6 +131,8 @@ static convae_status loop_open(struct loop *loop, const struct run *run, struct 
         .step = take_step,
         .validate = run->data->held_out ? validate : nullptr,
         .probe = probe,
+        .keep = keep,
+        .checkpoint = run->checkpoint,
         .batch = run->recipe.batch,
         .epoch_steps = run->recipe.epoch_steps,
         .steps = run->recipe.steps,

@@ -10,6 +10,7 @@ struct run {
     convae_trainer *trainer; /* With the truth of its objective set. */
     const struct split *data;
     struct recipe recipe;
+    struct checkpoint *checkpoint;
     uint32_t stage, stages;
     double start; /* When the caller's call began, by clock_seconds. */
 };

@@ -1,11 +1,13 @@
 lib_sources += files(
   'autoencoder.c',
   'channels.c',
+  'checkpoint.c',
   'curvature.c',
   'digest.c',
   'divergence.c',
   'evaluate.c',
   'fit.c',
+  'ledger.c',
   'lesson.c',
   'look.c',
   'loop.c',

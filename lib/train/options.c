@@ -15,6 +15,9 @@ constexpr double USUAL_WEIGHT_DECAY = 0.05;
 constexpr unsigned long long LENGTH_LIMIT = 1'000'000'000'000;
 constexpr double MINUTES_LIMIT = 1e6;
 
+/* Of the minutes, however many were spent before the call. */
+constexpr double LEAST_SHARE_LEFT = 0.05;
+
 static convae_status check_choice(const char *name, uint32_t value, uint32_t last)
 {
     if (value > last)
@@ -46,12 +49,20 @@ static convae_status read_amount(const char *name, double *value, double limit, 
 static convae_status check_length(const convae_train_options *options)
 {
     TRY(check_amount("minutes", options->minutes, MINUTES_LIMIT));
+    TRY(check_amount("the minutes spent", options->minutes_spent, MINUTES_LIMIT));
+    TRY(check_amount("the seconds between checkpoints", options->checkpoint_seconds, FLT_MAX));
     if ((options->epochs > 0) + (options->steps > 0) + (options->minutes > 0) > 1)
         return FAIL(CONVAE_ERROR_ARGUMENT, "give only one of epochs, steps and minutes");
     if (options->epochs > UINT32_MAX || options->steps > LENGTH_LIMIT)
         return FAIL(CONVAE_ERROR_LIMIT, "a run takes at most %u epochs or %llu steps", UINT32_MAX,
                     LENGTH_LIMIT);
     return CONVAE_OK;
+}
+
+double options_seconds(const convae_train_options *options)
+{
+    return 60 *
+           fmax(options->minutes - options->minutes_spent, LEAST_SHARE_LEFT * options->minutes);
 }
 
 bool options_bound_distortions(const convae_train_options *options)

@@ -10,6 +10,9 @@
  */
 convae_status options_read(convae_train_options *options, const convae_train_options *given);
 
+/* The seconds that `minutes` leave to a call. */
+double options_seconds(const convae_train_options *options);
+
 /* True if the caller has given bounds for the distortions. */
 bool options_bound_distortions(const convae_train_options *options);
 

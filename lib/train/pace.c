@@ -1,6 +1,7 @@
 /* Turning a stack's minutes into one number of steps for all of its stages. */
 #include "core/memory.h"
 #include "train/lesson.h"
+#include "train/options.h"
 
 #include <math.h>
 
@@ -26,7 +27,7 @@ static convae_status time_lesson(struct lesson *lesson, const struct course *cou
         cost->encoding_per_step = per_sample * (double)lesson->run.recipe.batch;
         cost->encoding_in_all = per_sample * (double)dataset_info(course->data.training).samples;
     }
-    const double seconds = 60 * course->options.minutes / (double)course->stack->stage_count;
+    const double seconds = options_seconds(&course->options) / (double)course->stack->stage_count;
     TRY(loop_time_step(&lesson->run, seconds, &cost->per_step));
     cost->per_step *= split_validation_overhead(&course->data);
     return CONVAE_OK;
@@ -67,7 +68,7 @@ convae_status course_count_steps(const struct course *course, uint64_t *steps)
     const convae_status status = time_stages(course, costs);
 
     /* The largest count that fits, found one bit at a time. */
-    const double left = 60 * course->options.minutes - (clock_seconds() - course->start);
+    const double left = options_seconds(&course->options) - (clock_seconds() - course->start);
     *steps = 1;
     for (uint64_t bit = (uint64_t)1 << 39; bit > 0; bit /= 2) {
         if (seconds_for(costs, stages, (double)(*steps + bit)) <= left)

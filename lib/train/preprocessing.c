@@ -5,6 +5,7 @@
 #include "train/channels.h"
 #include "train/objective.h"
 
+#include <float.h>
 #include <math.h>
 
 struct mapping {
@@ -14,7 +15,9 @@ struct mapping {
 /* Takes `from` to `to`, and a distance of `length` to `new_length`. Constants are not scaled. */
 static struct mapping map_length(float from, float to, float length, float new_length)
 {
-    const float scale = length > 1e-6F * fabsf(from) + 1e-30F ? new_length / length : 1;
+    const float exact = length > 1e-6F * fabsf(from) + 1e-30F ? new_length / length : 1;
+    /* A denormal scale would count as zero, and erase the largest data. */
+    const float scale = copysignf(fmaxf(fabsf(exact), FLT_MIN), exact);
     return (struct mapping){scale, to - from * scale};
 }
 

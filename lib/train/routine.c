@@ -104,6 +104,75 @@ static bool report_cancels(struct record *record, convae_progress *progress)
     return options->progress(options->user, progress) != 0;
 }
 
+static void keep_steps(struct ledger *ledger, void *steps)
+{
+    ledger_enter(ledger, "progress");
+    ledger_counts(ledger, "steps", steps, 1, UINT64_MAX);
+}
+
+convae_status routine_recall_steps(const struct checkpoint *checkpoint, uint64_t *steps)
+{
+    return checkpoint_restore(checkpoint, (struct keeper){keep_steps, steps});
+}
+
+static void keep_progress(struct ledger *ledger, convae_progress *now)
+{
+    keep_steps(ledger, &now->steps);
+    now->step = ledger_count(ledger, "step", now->step, INT64_MAX);
+    now->epoch = (uint32_t)ledger_count(ledger, "epoch", now->epoch, UINT32_MAX);
+    now->samples = ledger_count(ledger, "samples", now->samples, UINT64_MAX);
+    now->loss = ledger_real(ledger, "loss", now->loss);
+    now->validation_loss = ledger_real(ledger, "validation_loss", now->validation_loss);
+    now->validation_error_percent =
+        ledger_real(ledger, "validation_error_percent", now->validation_error_percent);
+}
+
+static void keep_record(struct ledger *ledger, void *state)
+{
+    struct record *record = state;
+    const struct routine *routine = record->routine;
+    trainer_keep(ledger, routine->trainer);
+    keep_progress(ledger, &record->progress);
+    record->epoch.samples = ledger_count(ledger, "epoch_samples", record->epoch.samples, INT64_MAX);
+    record->epoch.loss_sum = ledger_real(ledger, "epoch_loss_sum", record->epoch.loss_sum);
+    record->losses.first = ledger_real(ledger, "first_loss", record->losses.first);
+    record->losses.highest = ledger_real(ledger, "highest_loss", record->losses.highest);
+    record->losses.last = ledger_real(ledger, "last_loss", record->losses.last);
+    if (record->best_values) {
+        ledger_enter(ledger, "best");
+        ledger_arrays(ledger, "weights", routine->trainer->network, record->best_values);
+        record->lowest = ledger_real(ledger, "figure", record->lowest);
+        record->best_epoch =
+            (uint32_t)ledger_count(ledger, "epoch", record->best_epoch, UINT32_MAX);
+    }
+    routine->keep(ledger, routine->state);
+}
+
+static convae_status save(struct record *record)
+{
+    const struct routine *routine = record->routine;
+    return checkpoint_save(routine->checkpoint, routine->trainer->network,
+                           (struct keeper){keep_record, record});
+}
+
+static convae_status begin(struct record *record)
+{
+    const struct routine *routine = record->routine;
+    struct checkpoint *checkpoint = routine->checkpoint;
+    convae_progress *progress = &record->progress;
+    if (!checkpoint || !checkpoint->resumes)
+        return routine->probe ? routine->probe(routine->state, &record->losses.first) : CONVAE_OK;
+    TRY(checkpoint_restore(checkpoint, (struct keeper){keep_record, record}));
+    checkpoint->resumes = false;
+    context_log(checkpoint->context, "resuming from %s after step %llu of %llu", checkpoint->path,
+                (unsigned long long)progress->step, (unsigned long long)progress->steps);
+    /* With no step left, the caller would otherwise never hear how the run ended. */
+    progress->epoch_ended = progress->step == progress->steps;
+    if (progress->epoch_ended)
+        (void)report_cancels(record, progress);
+    return CONVAE_OK;
+}
+
 /* Ranks must stop after one step, so a wish counts once the next step has told them all of it. */
 static bool must_stop(const struct routine *routine, bool wishes_to)
 {
@@ -136,14 +205,16 @@ static convae_status train(struct record *record)
 {
     const struct routine *routine = record->routine;
     convae_progress *progress = &record->progress;
-    if (routine->probe)
-        TRY(routine->probe(routine->state, &record->losses.first));
+    TRY(begin(record));
     while (progress->step < progress->steps) {
         TRY(take_step(record));
         if (progress->epoch_ended && record->best_values)
             TRY(validate(record));
         const bool is_due = progress->epoch_ended || progress->step % record->steps_per_clock == 0;
-        if (must_stop(routine, is_due && report_cancels(record, progress)))
+        const bool stops = must_stop(routine, is_due && report_cancels(record, progress));
+        if (routine->checkpoint && (stops || (is_due && checkpoint_is_due(routine->checkpoint))))
+            TRY(save(record));
+        if (stops)
             return FAIL(CONVAE_CANCELLED, "training was cancelled after step %llu of %llu",
                         (unsigned long long)progress->step, (unsigned long long)progress->steps);
     }
@@ -160,7 +231,7 @@ convae_status routine_run(const struct routine *routine)
                             .steps_per_clock = (uint64_t)ceil(PRODUCTS_PER_CLOCK / products)};
     record.progress.steps = routine->steps;
     if (routine->validate) {
-        record.best_values = memory_new_raw(network->context, network->value_count, sizeof(float));
+        record.best_values = memory_new(network->context, network->value_count, sizeof(float));
         if (!record.best_values)
             return CONVAE_ERROR_MEMORY;
     }

@@ -37,6 +37,16 @@ static convae_status start_optimizer(convae_trainer *trainer)
     return CONVAE_OK;
 }
 
+static convae_status copy_checkpoint_path(convae_trainer *trainer)
+{
+    const char *path = trainer->options.checkpoint;
+    if (!path)
+        return CONVAE_OK;
+    trainer->checkpoint = memory_copy(trainer->network->context, path, strlen(path));
+    trainer->options.checkpoint = trainer->checkpoint;
+    return trainer->checkpoint ? CONVAE_OK : CONVAE_ERROR_MEMORY;
+}
+
 convae_status trainer_new(convae_network *network, const convae_train_options *options,
                           convae_trainer **trainer)
 {
@@ -56,6 +66,8 @@ convae_status trainer_new(convae_network *network, const convae_train_options *o
     convae_status status = start_optimizer(made);
     if (status == CONVAE_OK)
         status = allocate_arrays(made);
+    if (status == CONVAE_OK)
+        status = copy_checkpoint_path(made);
     if (status == CONVAE_OK)
         *trainer = made;
     else
@@ -97,6 +109,7 @@ void convae_trainer_free(convae_trainer *trainer)
     optimizer_release(&trainer->optimizer);
     muon_release(&trainer->muon);
     memory_free(trainer->network->context, trainer->curvatures);
+    memory_free(context, trainer->checkpoint);
     memory_free(context, trainer->gradients);
     memory_free(context, trainer->statistics);
     memory_free(context, trainer);
@@ -221,6 +234,23 @@ double trainer_update(convae_trainer *trainer, const struct computation *computa
         rate = curvature_limit_rate(trainer, rate);
     optimizer_update(&trainer->optimizer, computation, steps, rate);
     return timed ? clock_seconds() - start : 0;
+}
+
+void trainer_keep(struct ledger *ledger, convae_trainer *trainer)
+{
+    const struct optimizer *optimizer = &trainer->optimizer;
+    convae_network *network = trainer->network;
+    ledger_enter(ledger, "trainer");
+    if (trainer->options.optimizer == CONVAE_OPTIMIZER_SDLM)
+        curvature_keep(ledger, trainer);
+    ledger_network(ledger, network);
+    trainer->batches = ledger_count(ledger, "batches", trainer->batches, UINT64_MAX);
+    ledger_counts(ledger, "ages", optimizer->ages, network->array_count, INT64_MAX);
+    float *means = trainer->muon.means ? trainer->muon.means : optimizer->means;
+    if (means)
+        ledger_arrays(ledger, "means", network, means);
+    if (optimizer->squares)
+        ledger_arrays(ledger, "squares", network, optimizer->squares);
 }
 
 convae_status trainer_follow_first_rank(convae_trainer *trainer)

@@ -2,6 +2,7 @@
 #ifndef CONVAE_TRAIN_TRAINER_H
 #define CONVAE_TRAIN_TRAINER_H
 
+#include "train/ledger.h"
 #include "train/loss.h"
 #include "train/muon.h"
 #include "train/optimizer.h"
@@ -16,6 +17,7 @@ struct kept_plan {
 struct convae_trainer {
     convae_network *network;
     convae_train_options options; /* As options_read gives them. */
+    char *checkpoint;             /* The copy that they point to. */
     struct objective objective;
     struct optimizer optimizer;
     struct muon muon;  /* Zeroed under other optimisers. */
@@ -71,6 +73,9 @@ void trainer_run_plan(convae_trainer *trainer, const struct computation *computa
 
 /* Moves the weights by the gradients. Returns the seconds that it took, if the context profiles. */
 double trainer_update(convae_trainer *trainer, const struct computation *computation, double rate);
+
+/* Keeps all that later steps depend on, the network included. */
+void trainer_keep(struct ledger *ledger, convae_trainer *trainer);
 
 /* Refuses ranks that mean different runs, and gives them all rank 0's weights. */
 convae_status trainer_join_ranks(convae_trainer *trainer);

@@ -51,6 +51,13 @@ static float code_growth(const struct stage *stage, const convae_stack_options *
     return stage->rescaled / (thins ? 1 - options->noise_amount : 1);
 }
 
+size_t unroll_decoder_floats(const convae_network *network, const struct stage *stage)
+{
+    const struct layer *encoder = &network->layers[stage->first];
+    return array_values(encoder->arrays[ARRAY_WEIGHT]) +
+           (encoder->flat ? shape_values(encoder->input) : encoder->input.channels);
+}
+
 convae_status unroll_keep_decoder(const struct autoencoder *autoencoder,
                                   const convae_stack_options *options, struct stage *stage)
 {
@@ -60,7 +67,8 @@ convae_status unroll_keep_decoder(const struct autoencoder *autoencoder,
     const size_t weights = array_values(decoder->arrays[ARRAY_WEIGHT]);
     const struct array *bias = decoder->arrays[ARRAY_BIAS];
     if (!stage->decoder)
-        stage->decoder = memory_new(network->context, weights + array_values(bias), sizeof(float));
+        stage->decoder = memory_new(
+            network->context, unroll_decoder_floats(autoencoder->source, stage), sizeof(float));
     if (!stage->decoder)
         return CONVAE_ERROR_MEMORY;
     TRY(export_weights(network, decoder, stage->decoder));

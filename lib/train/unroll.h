@@ -4,6 +4,9 @@
 
 #include "train/autoencoder.h"
 
+/* The floats of a stage's `decoder`. */
+size_t unroll_decoder_floats(const convae_network *network, const struct stage *stage);
+
 /* Stores a trained auto-encoder's decoder in its stage, to suit the codes that the stack now gives.
  */
 convae_status unroll_keep_decoder(const struct autoencoder *autoencoder,

@@ -1,5 +1,6 @@
 suites += [
   'command/calls',
+  'command/checkpoints',
   'command/jobs',
 ]
 suites += has_images ? ['command/drawing', 'command/image_jobs'] : []

@@ -1,4 +1,5 @@
 suites += [
   'model/foreign',
+  'model/format_1',
   'model/model',
 ]

@@ -3,5 +3,6 @@ suites += [
   'tasks/graph',
   'tasks/reader',
   'tasks/restorers',
+  'tasks/resume',
 ]
 suites += has_images ? ['tasks/pictures'] : []

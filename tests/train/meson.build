@@ -1,4 +1,6 @@
 suites += [
+  'train/bad_numbers',
+  'train/checkpoint',
   'train/curvature',
   'train/fit',
   'train/loss',

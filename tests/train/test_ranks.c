@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define TRUNK "input 2x12x12; conv 4 3 name=c; "
 #define CLASSIFIER TRUNK "tanh; avgpool 2; dense 8; tanh; dense 3; softmax"
@@ -326,6 +327,34 @@ START_TEST(one_rank_cancels_all_after_the_next_step)
 }
 END_TEST
 
+START_TEST(ranks_resume_from_the_checkpoint_of_the_first)
+{
+    char folder[] = "/tmp/convae-test-XXXXXX", path[64];
+    ck_assert(mkdtemp(folder));
+    snprintf(path, sizeof path, "%s/checkpoint", folder);
+    const convae_tensor *samples = make_bars(40, input);
+    const convae_network *wanted = nullptr;
+    for (int call = 0; call < 3; call++) {
+        gather_team(2, TRUNK "batchnorm; relu; dropout 0.2; dense 3; softmax",
+                    OPTIONS(.batch = 4, .epochs = 3, .validation = 0.2,
+                            .checkpoint = call > 0 ? path : nullptr));
+        share_out(samples, make_labels(40, BAR_CLASSES), SIZE_MAX);
+        team.ranks[1].last_epoch = call == 1;
+        if (call == 2) {
+            team.ranks[1].options.checkpoint = "unseen";
+            run_team(CONVAE_ERROR_ARGUMENT, "each must see the file that rank 0 writes");
+            team.ranks[1].options.checkpoint = path;
+        }
+        run_team(call == 1 ? CONVAE_CANCELLED : CONVAE_OK, "");
+        wanted = wanted ? wanted : make_copy(team.ranks[0].network);
+        ck_assert_int_eq(same_weights(team.ranks[1].network, wanted), call != 1);
+        dismiss_team();
+    }
+    ck_assert(strstr(workshop.log, "after step 5 of 12") && unlink(path) == 0 &&
+              rmdir(folder) == 0);
+}
+END_TEST
+
 START_TEST(all_ranks_diverge_together)
 {
     gather_team(2, TRUNK "deconv tied=c",
@@ -433,6 +462,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, ranks_learn_with_batchnorm_and_dropout);
     tcase_add_test(tests, minutes_become_the_same_steps_on_each_rank);
     tcase_add_test(tests, one_rank_cancels_all_after_the_next_step);
+    tcase_add_test(tests, ranks_resume_from_the_checkpoint_of_the_first);
     tcase_add_test(tests, all_ranks_diverge_together);
     tcase_add_test(tests, a_rank_that_fails_anywhere_leaves_none_waiting);
     tcase_add_test(tests, a_sum_that_fails_is_the_last);

@@ -5,6 +5,7 @@
 #include "output.h"
 #include "steps.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -110,7 +111,7 @@ outcome call_open_data(struct call *call, convae_split split)
     return checked(convae_dataset_get_info(call->data, &call->data_info));
 }
 
-static bool same_file(const char *path, const char *other)
+bool same_file(const char *path, const char *other)
 {
     struct stat first, second;
     return other && stat(path, &first) == 0 && stat(other, &second) == 0 &&
@@ -150,8 +151,9 @@ outcome call_check_output(const struct call *call, bool is_model)
 
 outcome call_check_pictures(const struct call *call)
 {
-    const char *const names[] = {"-o", "--mistakes", "--curve", "--report"};
-    const char *const paths[] = {call->output, call->mistakes, call->curve_path, call->html};
+    const char *const names[] = {"-o", "--mistakes", "--curve", "--report", "--checkpoint"};
+    const char *const paths[] = {call->output, call->mistakes, call->curve_path, call->html,
+                                 call->train_options.checkpoint};
     for (size_t i = 1; i < COUNT(paths); i++) {
         for (size_t j = 0; paths[i] && j < i; j++) {
             if (paths[j] && (strcmp(paths[i], paths[j]) == 0 || same_file(paths[i], paths[j])))
@@ -183,5 +185,7 @@ void call_close(struct call *call)
     convae_dataset_free(call->data);
     convae_network_free(call->network);
     convae_context_free(call->context);
+    free(call->usual_checkpoint);
+    free(call->partial);
     steps_forget(&call->steps);
 }

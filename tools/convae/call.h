@@ -3,6 +3,7 @@
 #define CONVAE_COMMAND_CALL_H
 
 #include <convae/convae.h>
+#include <sys/types.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -36,7 +37,7 @@ struct call {
     uint64_t labelled, samples;
     uint32_t split, format; /* From 1, in the order of their words. */
     double seconds, reject, reject_to;
-    bool json, help, layers, untied, keep_scale, unroll;
+    bool json, help, layers, untied, keep_scale, unroll, no_checkpoint;
     convae_context_options context_options;
     convae_dataset_options data_options;
     convae_train_options train_options;
@@ -49,7 +50,11 @@ struct call {
 
     const struct job *job; /* NULL unless the call is for a ready-made one. */
 
+    bool owns_partial; /* The call may replace and delete the file at `partial`. */
+    mode_t usual_mask;
+
     /* Freed by call_close, so that a verb may return at any point. */
+    char *usual_checkpoint, *partial; /* Paths. */
     convae_context *context;
     convae_network *network;
     convae_dataset *data;
@@ -64,6 +69,9 @@ struct call {
 
 /* A monotonic clock. */
 double clock_seconds(void);
+
+/* False unless both exist. `other` may be NULL. */
+bool same_file(const char *path, const char *other);
 
 /* Sets a call to its defaults, and starts its clock. */
 void call_begin(struct call *call);
@@ -80,7 +88,7 @@ outcome call_open_data(struct call *call, convae_split split);
 /* Refuses an output that cannot be written or is an input. Only a model may replace its source. */
 outcome call_check_output(const struct call *call, bool is_model);
 
-/* The same for the pictures of --curve, --mistakes and --report. All outputs must differ. */
+/* The same for --curve, --mistakes and --report, and the checkpoint. All must differ. */
 outcome call_check_pictures(const struct call *call);
 
 /* Writes the page of --report, if one is wanted. `subject` says what the call's data is. */

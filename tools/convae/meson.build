@@ -12,6 +12,7 @@ command = executable('convae',
   files(
     'bench.c',
     'call.c',
+    'checkpoint.c',
     'classifier.c',
     'denoiser.c',
     'draw.c',

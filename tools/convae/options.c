@@ -85,6 +85,11 @@ const struct command_option command_options[] = {
      "Slant by up to this many columns a row", 0},
     {"validation", "FRACTION", TRAINING, FRACTION, AT(train_options.validation),
      "The share held out to pick the best weights by, or 0", 0},
+    {"checkpoint", "FILE", TRAINING, TEXT, AT(train_options.checkpoint),
+     "Where the run is saved, and resumed from (default: MODEL.checkpoint)", 0},
+    {"checkpoint-seconds", "X", TRAINING, POSITIVE, AT(train_options.checkpoint_seconds),
+     "How often (default: from 1 to 300, as the run grows)", 0},
+    {"no-checkpoint", nullptr, TRAINING, FLAG, AT(no_checkpoint), "Neither save nor resume", 0},
 
     {"maps", "N", TRAIN, SMALL_COUNT, AT(maps),
      "The size of a job's new network, as the maps of its first layers", 0},

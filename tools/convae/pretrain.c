@@ -29,13 +29,27 @@ static outcome report_stages(const struct call *call, json_t *stages)
     return SUCCESS;
 }
 
-static outcome unroll(struct call *call)
+static convae_status unroll(struct call *call)
 {
     convae_network *unrolled = nullptr;
-    TRY(checked(convae_stack_unroll(call->stack, &unrolled)));
-    convae_network_free(call->network);
-    call->network = unrolled;
-    return SUCCESS;
+    const convae_status status = convae_stack_unroll(call->stack, &unrolled);
+    if (status == CONVAE_OK) {
+        convae_network_free(call->network);
+        call->network = unrolled;
+    }
+    return status;
+}
+
+/* Gives the call's network what the stack has learned, even if that was cut short. */
+static convae_status learn(struct call *call, const struct training *training,
+                           const convae_train_options *options)
+{
+    const convae_status status = convae_stack_train(call->stack, call->data, options);
+    if (status != CONVAE_OK && (status != CONVAE_CANCELLED || training->progress.latest.step == 0))
+        return status;
+    const convae_status taken =
+        call->unroll ? unroll(call) : convae_stack_initialise(call->stack, call->network);
+    return taken == CONVAE_OK ? status : taken;
 }
 
 static outcome pretrain(struct call *call)
@@ -48,14 +62,13 @@ static outcome pretrain(struct call *call)
     TRY(checked(convae_stack_new(call->network, &call->stack_options, &call->stack)));
     /* A stack that cannot be unrolled is refused before it is trained. */
     if (call->unroll)
-        TRY(unroll(call));
+        TRY(checked(unroll(call)));
     TRY(call_open_data(call, CONVAE_SPLIT_TRAIN));
 
     struct training training;
     convae_train_options options;
     TRY(training_begin(call, &training, &options));
-    TRY(training_end(call, convae_stack_train(call->stack, call->data, &options)));
-    TRY(call->unroll ? unroll(call) : checked(convae_stack_initialise(call->stack, call->network)));
+    TRY(training_end(call, &training, learn(call, &training, &options)));
     TRY(training_save(call));
 
     json_t *stages = json_array();

@@ -41,7 +41,7 @@ static outcome train(struct call *call)
     struct training training;
     convae_train_options options;
     TRY(training_begin(call, &training, &options));
-    TRY(training_end(call, (call->job ? call->job->train : fit)(call, &options)));
+    TRY(training_end(call, &training, (call->job ? call->job->train : fit)(call, &options)));
     TRY(training_save(call));
     return print_summary(call, &training.progress.latest);
 }

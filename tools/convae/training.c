@@ -1,13 +1,10 @@
-/* What pretrain and train share: the time allowed, progress and Ctrl-C. */
+/* What pretrain and train share: the time allowed, progress, Ctrl-C and saving. */
 #include "training.h"
 
+#include "checkpoint.h"
 #include "output.h"
 
-#include <math.h>
 #include <signal.h>
-
-/* The share of --minutes that is left for training, however long the loading took. */
-static const double LEAST_TRAINING_SHARE = 0.05;
 
 static volatile sig_atomic_t interrupted;
 
@@ -26,9 +23,10 @@ static int on_progress(void *user, const convae_progress *now)
     return interrupted;
 }
 
-outcome training_check_outputs(const struct call *call)
+outcome training_check_outputs(struct call *call)
 {
     TRY(call_check_output(call, true));
+    TRY(checkpoint_choose(call));
     return call_check_pictures(call);
 }
 
@@ -43,25 +41,30 @@ outcome training_begin(struct call *call, struct training *training, convae_trai
     sigaction(SIGTERM, &action, nullptr);
 
     *options = call->train_options;
-    const double minutes_spent = (clock_seconds() - call->started) / 60;
-    options->minutes =
-        fmax(options->minutes - minutes_spent, LEAST_TRAINING_SHARE * options->minutes);
+    options->minutes_spent = (clock_seconds() - call->started) / 60;
     options->progress = on_progress;
     options->user = training;
+    checkpoint_begin_writing(call);
     return SUCCESS;
 }
 
-outcome training_end(const struct call *call, convae_status status)
+outcome training_end(const struct call *call, const struct training *training, convae_status status)
 {
     status_clear();
-    if (status == CONVAE_CANCELLED)
-        return failure("interrupted; nothing was written to %s", call->output);
-    return checked(status);
+    const outcome result = status == CONVAE_CANCELLED
+                               ? checkpoint_leave(call, training->progress.latest.step > 0)
+                               : checked(status);
+    checkpoint_end_writing(call);
+    /* Resuming would only diverge again, and the checkpoint would bar a run with other options. */
+    if (status == CONVAE_ERROR_DIVERGED)
+        checkpoint_remove(call);
+    return result;
 }
 
 outcome training_save(const struct call *call)
 {
     TRY(checked(convae_network_save(call->network, call->output)));
+    checkpoint_remove(call);
     if (call->curve_path)
         TRY(checked(convae_curve_draw(call->curve, call->curve_path)));
     return call_write_report(call, call->output, "the training data");

@@ -1,4 +1,4 @@
-/* What pretrain and train share: the time allowed, progress and Ctrl-C. */
+/* What pretrain and train share: the time allowed, progress, Ctrl-C and saving. */
 #ifndef CONVAE_COMMAND_TRAINING_H
 #define CONVAE_COMMAND_TRAINING_H
 
@@ -11,15 +11,17 @@ struct training {
     convae_curve *curve; /* The call's, or NULL. */
 };
 
-outcome training_check_outputs(const struct call *call);
+outcome training_check_outputs(struct call *call);
 
 /* Gives the options for a run that starts now and reports to `training`. Ctrl-C then cancels it. */
 outcome training_begin(struct call *call, struct training *training, convae_train_options *options);
 
-/* Reports a run that was cancelled or failed. */
-outcome training_end(const struct call *call, convae_status status);
+/* Reports a run that was cancelled or failed. If it was cancelled, saves the network as it stands.
+ */
+outcome training_end(const struct call *call, const struct training *training,
+                     convae_status status);
 
-/* Writes the model, and then the learning curve and the report if they are wanted. */
+/* Writes the model in place of the checkpoint, and then any learning curve and report. */
 outcome training_save(const struct call *call);
 
 #endif
