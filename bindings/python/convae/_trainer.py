@@ -1,0 +1,143 @@
+"""Trainers, for runs that keep their optimiser and for loops of your own."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrays import (
+    Array,
+    Floats,
+    Labels,
+    Shape,
+    as_floats,
+    as_labels,
+    as_samples,
+    as_targets,
+    c_array,
+    tensor_on,
+)
+from ._dataset import Data, Dataset
+from ._library import Handle, Path, check, ffi, lib, text_of
+from ._options import Training, TrainOptions
+from ._progress import Progress
+
+if TYPE_CHECKING:
+    from ._network import Network
+
+
+class Trainer:
+    """The gradients and the optimiser of a network, which it changes in place."""
+
+    def __init__(self, network: "Network", **options: Unpack[TrainOptions]) -> None:
+        self.network = network
+        self._training = Training(options)
+        with network._guard.writing():
+            self._handle = Handle("trainer", network._handle).make(
+                lib.convae_trainer_new, network._handle.pointer, self._training.pointer
+            )
+
+    def _call(self, function: Callable[..., int], *arguments: object) -> None:
+        with self.network._guard.writing():
+            check(function(self._handle.pointer, *arguments))
+
+    def _tensor(self, samples: Array, shape: Shape) -> Handle:
+        context = self.network.context
+        if samples.dtype != np.float32 or samples.shape[1:] != shape:
+            samples = Dataset(samples, context=context).read(shape=shape)
+        return tensor_on(samples, shape, context._handle)
+
+    def fit(
+        self, data: Data, labels: Labels | Path | None = None, *, targets: "Data | None" = None
+    ) -> list[Progress]:
+        """Shuffles, distorts, schedules and validates. Returns the report that ended each epoch."""
+        dataset = self.network._dataset(data, labels, targets, split="train")
+        with self.network._guard.writing():
+            return self._training.run(
+                lib.convae_trainer_fit, self._handle.pointer, dataset._handle.pointer
+            )
+
+    def _run_batch(
+        self,
+        function: Callable[..., int],
+        inputs: ArrayLike,
+        labels: ArrayLike | None,
+        targets: ArrayLike | None,
+    ) -> float:
+        shape, output = self.network.input_shape, self.network._last.shape
+        samples = as_samples(inputs, shape)
+        numbers = None if labels is None else as_labels(labels, len(samples))
+        if isinstance(numbers, list):
+            raise TypeError("a batch takes the numbers of classes, not their names")
+        tensor = self._tensor(samples, shape)
+        wanted = None if targets is None else self._tensor(as_targets(targets, output), output)
+        loss = ffi.new("double *")
+        self._call(
+            function,
+            tensor.pointer,
+            ffi.NULL if numbers is None else c_array(numbers, "int32_t[]"),
+            ffi.NULL if wanted is None else wanted.pointer,
+            loss,
+        )
+        return float(loss[0])
+
+    def step(
+        self,
+        inputs: ArrayLike,
+        labels: ArrayLike | None = None,
+        *,
+        targets: ArrayLike | None = None,
+    ) -> float:
+        """`compute_gradients` and `update` in one. With no labels or targets, it reconstructs."""
+        return self._run_batch(lib.convae_trainer_step, inputs, labels, targets)
+
+    def compute_gradients(
+        self,
+        inputs: ArrayLike,
+        labels: ArrayLike | None = None,
+        *,
+        targets: ArrayLike | None = None,
+    ) -> float:
+        """Replaces the gradients with one batch's, and returns its loss."""
+        return self._run_batch(lib.convae_trainer_compute_gradients, inputs, labels, targets)
+
+    def forward(self, inputs: ArrayLike) -> Floats:
+        """The outputs as in training, for a loss of your own."""
+        network = self.network
+        samples = as_samples(inputs, network.input_shape)
+        tensor = self._tensor(samples, network.input_shape)
+        outputs, results = network._room_for(samples, None)
+        self._call(lib.convae_trainer_forward, tensor.pointer, results.pointer)
+        return outputs
+
+    def backward(self, output_gradients: ArrayLike) -> None:
+        """Replaces the gradients, given the loss's derivative by each output of `forward`."""
+        shape = self.network._last.shape
+        tensor = self._tensor(as_samples(as_floats(output_gradients), shape), shape)
+        self._call(lib.convae_trainer_backward, tensor.pointer)
+
+    def update(self) -> None:
+        """Moves the weights by the optimiser's rule."""
+        self._call(lib.convae_trainer_update)
+
+    def set_learning_rate(self, rate: float) -> None:
+        """For later steps and updates. Schedules belong to `fit` alone."""
+        self._call(lib.convae_trainer_set_learning_rate, rate)
+
+    def gradients(self) -> dict[str, Floats]:
+        """Copies of the trainable arrays' gradients, laid out as the arrays are."""
+        network = self.network
+        with network._guard.reading():
+            arrays = network._each("array", network._info.arrays)
+            names = [str(text_of(array.name)) for array in arrays if array.trainable]
+            return network._copy_out(lib.convae_trainer_get_gradient, self._handle, names)
+
+    def set_gradients(self, gradients: Mapping[str, ArrayLike]) -> None:
+        self.network._copy_in(lib.convae_trainer_set_gradient, self._handle, gradients)
+
+    def estimate_curvature(self, inputs: ArrayLike) -> None:
+        """What the optimiser "sdlm" needs before `step`, and again as the weights change."""
+        shape = self.network.input_shape
+        tensor = self._tensor(as_samples(inputs, shape), shape)
+        self._call(lib.convae_trainer_estimate_curvature, tensor.pointer)
