@@ -13,7 +13,7 @@ shopt -s inherit_errexit
 source "$(dirname "$0")/../tools/setup.sh"
 
 # Without the second, scikit-learn skips one of its checks.
-export PYTHONDONTWRITEBYTECODE=1 SCIPY_ARRAY_API=1
+export PYTHONDONTWRITEBYTECODE=1 SCIPY_ARRAY_API=1 ORT_DISABLE_TELEMETRY=1
 
 tools_python() {
     python_with "$root/build-test/venv" "$root/tools/requirements.txt"

@@ -4,7 +4,6 @@ Run it by `tests/python.sh bench BUILD`. The sides take turns, and figures are m
 """
 
 import argparse
-import os
 import statistics
 import tempfile
 import time
@@ -102,7 +101,6 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--only", choices=["predict", "train"])
     given = parser.parse_args()
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     tables = {
         "predict": ("`predict`, µs | ONNX Runtime's `run` | With bound arrays", compare_prediction),
         "train": (f"`fit` | `Trainer.step` at batch {BATCH}", compare_training),

@@ -26,6 +26,14 @@ def test_training_takes_one_split_and_measuring_the_other(tmp_path, bars, networ
     assert np.array_equal(network.predict(tmp_path), network.predict(bars[0][80:]))
 
 
+def test_large_images_give_the_commands_very_bits(tmp_path, network, random, write_images, command):
+    folder = write_images(tmp_path / "large", random.integers(0, 256, (3, 90, 70), np.uint8), "abc")
+    network.save(tmp_path / "model")
+    command("predict", tmp_path / "model", folder, "-o", tmp_path / "out.npy")
+    assert np.array_equal(network.predict(folder), np.load(tmp_path / "out.npy"))
+    assert convae.Dataset(folder, network=network).shape() == (1, 12, 12)
+
+
 def test_files_take_labels_from_a_file_or_from_memory(tmp_path, bars):
     np.save(tmp_path / "x.npy", bars[0][:3])
     np.save(tmp_path / "y.npy", [4, -1, 2])

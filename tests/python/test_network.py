@@ -105,6 +105,27 @@ def test_a_slid_network_gives_each_windows_outputs(network, random):
     np.testing.assert_allclose(outputs[0, :, 0].T, network.predict(windows), atol=1e-5)
 
 
+def test_onnx_goes_both_ways(tmp_path, network, bars, command):
+    network.fit(*bars, steps=5)
+    ours, theirs, model = (tmp_path / name for name in ("ours.onnx", "theirs.onnx", "model"))
+    network.export_onnx(ours)
+    network.save(model)
+    command("export", model, "-o", theirs)
+    assert ours.read_bytes() == theirs.read_bytes()
+    imported = convae.import_onnx(ours)
+    np.testing.assert_allclose(imported.predict(bars[0]), network.predict(bars[0]), atol=1e-5)
+    assert imported.fit(*bars, epochs=20)[-1].loss < network.evaluate(*bars).loss
+
+
+@pytest.mark.parametrize("shape", [(24,), (4, 6), (2, 3, 4)])
+def test_arrays_have_the_axes_of_their_description(shape, random):
+    written = "x".join(map(str, shape))
+    values = random.normal(size=(5, *shape)).astype(np.float32)
+    network = convae.Network(f"input {written}; relu; reshape {written}")
+    assert np.array_equal(network.predict(values), np.maximum(values, 0))
+    assert np.array_equal(network.predict(values, "input"), values)
+
+
 def test_it_draws(tmp_path, network, bars):
     network.draw_filters(tmp_path / "filters.png")
     assert (tmp_path / "filters.png").read_bytes().startswith(b"\x89PNG")

@@ -1,11 +1,13 @@
 """Checks the package beside PyTorch, whose own BLAS and OpenMP are then in the process."""
 
 import numpy as np
+import onnxruntime
 import torch
 from torch import nn
 
 import convae
 
+onnxruntime.disable_telemetry_events()
 torch.manual_seed(0)
 module = nn.Sequential(
     nn.Conv2d(3, 48, 3), nn.BatchNorm2d(48), nn.Tanh(), nn.Conv2d(48, 48, 3), nn.Flatten()
@@ -25,3 +27,9 @@ module.load_state_dict({name: torch.from_numpy(array) for name, array in network
 wanted = module.eval()(images).detach()
 np.testing.assert_allclose(network.predict(images).reshape(16, -1), wanted, atol=1e-4)
 assert torch.get_num_threads() == threads
+
+torch.onnx.export(module, (images,), "theirs.onnx", dynamo=False)
+np.testing.assert_allclose(convae.import_onnx("theirs.onnx").predict(images), wanted, atol=1e-4)
+network.export_onnx("ours.onnx")
+(outputs,) = onnxruntime.InferenceSession("ours.onnx").run(None, {"input": images.numpy()})
+np.testing.assert_allclose(outputs.reshape(16, -1), wanted, atol=1e-4)

@@ -39,6 +39,7 @@ from ._trainer import Trainer
 __version__ = str(_text_of(_lib.convae_version()))
 
 load = Network.load
+import_onnx = Network.import_onnx
 
 __all__ = [
     "ArgumentError",
@@ -70,5 +71,6 @@ __all__ = [
     "StateError",
     "TrainOptions",
     "Trainer",
+    "import_onnx",
     "load",
 ]

@@ -4,7 +4,8 @@ import functools
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeAlias, TypeGuard
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,6 +29,9 @@ from ._errors import ArgumentError
 from ._library import CData, Handle, Path, Texts, ask, c_path, check, ffi, lib, text_of
 from ._options import FileOptions, Options, Split
 
+if TYPE_CHECKING:
+    from ._network import Network
+
 Data: TypeAlias = "Dataset | Path | ArrayLike | Sequence[ArrayLike]"
 
 
@@ -47,8 +51,10 @@ class Dataset:
 
     `data` is a file or a folder; an array of N, C, H, W or N, H, W or N, features; or a list of
     images of several sizes. An array that suits is not copied, and must then stay as it is.
-    `labels` are class numbers, with -1 for none, or texts, or a file of either. `split` and
-    `least_side` apply to files, and `channels_last` to arrays.
+    `labels` are class numbers, with -1 for none, or texts, or a file of either.
+
+    Image files are held no larger than `network` needs, or else are shrunk by a whole factor to
+    sides of at least `least_side`. Arrays with `channels_last` are N, H, W, C.
     """
 
     # Samples become images when they get texts, and images are resized to fit. These are the
@@ -63,22 +69,23 @@ class Dataset:
         *,
         targets: "Data | None" = None,
         split: Split = "train",
+        network: "Network | None" = None,
         least_side: int | None = None,
         channels_last: bool = False,
         context: Context | None = None,
     ) -> None:
-        self.context = context or shared_context()
+        self.context = context or (network.context if network else shared_context())
         options: dict[str, Any] = {"split": split, "least_side": least_side}
         self._recipe: Callable[[], Dataset] = functools.partial(
             Dataset, data, labels, targets=targets, channels_last=channels_last, context=context,
-            **options,
+            network=network, **options,
         )  # fmt: skip
         if is_path(data):
             if is_path(labels):
                 options["labels"], labels = labels, None
             if is_path(targets):
                 options["targets"], targets = targets, None
-            self._open(data, options)
+            self._open(data, network, options)
         elif is_path(labels):
             raise TypeError("a file of labels goes with data in files: give these as an array")
         elif is_array(data):
@@ -94,10 +101,12 @@ class Dataset:
         self._handle = Handle("dataset", needs).make(function, *arguments)
         self._info = ask("dataset_info", lib.convae_dataset_get_info, self._handle.pointer)
 
-    def _open(self, path: Path, options: dict[str, object]) -> None:
+    def _open(self, path: Path, network: "Network | None", options: dict[str, object]) -> None:
         struct = Options("dataset_options", FileOptions, options)
         context = self.context._handle.pointer
-        self._make(None, lib.convae_dataset_open, context, c_path(path), struct.pointer)
+        struct.pointer.network = network._handle.pointer if network else ffi.NULL
+        with network._guard.reading() if network else nullcontext():
+            self._make(None, lib.convae_dataset_open, context, c_path(path), struct.pointer)
 
     def _wrap(self, data: Array, labels: Labels | Path | None) -> list[str | None] | None:
         """Returns the labels if they are texts, which are still to be added."""
@@ -150,7 +159,7 @@ class Dataset:
 
     def _aim_at(self, targets: Data, split: Split) -> None:
         wanted = as_targets(targets, None) if is_array(targets) else targets  # type: ignore[arg-type]
-        theirs = as_dataset(wanted, None, None, split, self.context)._handle
+        theirs = as_dataset(wanted, None, None, split=split, context=self.context)._handle
         ours = self._handle
         self._make((ours, theirs), lib.convae_dataset_with_targets, ours.pointer, theirs.pointer)
 
@@ -272,15 +281,11 @@ def as_dataset(
     data: Data,
     labels: Labels | Path | None,
     targets: "Data | None",
-    split: Split,
-    context: Context | None,
-    least_side: int | None = None,
+    **options: Any,  # noqa: ANN401
 ) -> Dataset:
     """A data set of whatever a call was given."""
     if not isinstance(data, Dataset):
-        return Dataset(
-            data, labels, targets=targets, split=split, least_side=least_side, context=context
-        )
+        return Dataset(data, labels, targets=targets, **options)
     if labels is not None or targets is not None:
         raise TypeError("a Dataset takes its labels and targets when it is made")
     return data

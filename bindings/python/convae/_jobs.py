@@ -33,15 +33,13 @@ def _images(
     data: Data,
     labels: Labels | Path | None,
     targets: "Data | None",
-    split: Split,
-    context: Context | None,
-    least_side: int | None = None,
+    **options: Any,  # noqa: ANN401
 ) -> Dataset:
     if is_array(data):
         data = as_images(data)  # type: ignore[arg-type]
     if targets is not None and is_array(targets):
         targets = as_images(targets)  # type: ignore[arg-type]
-    return as_dataset(data, labels, targets, split, context, least_side)
+    return as_dataset(data, labels, targets, **options)
 
 
 class _Job(Network):
@@ -90,7 +88,7 @@ class _AnySizeJob(_Job):
         *,
         split: Split = "test",
     ) -> Dataset:
-        return _images(data, labels, targets, split, self.context)
+        return _images(data, labels, targets, split=split, context=self.context)
 
     def write_report(
         self,
@@ -123,8 +121,10 @@ class Classifier(_Job, job="classifier"):
         **options: Unpack[TrainOptions],
     ) -> Self:
         """Designs a classifier and trains it. Image files are shrunk to about `side` pixels."""
-        # Files are read at three times the side, where shrinking twice is as good as once.
-        images = _images(data, labels, None, "train", context, least_side=3 * (side or 32))
+        # Until there is a network. Images up to three times its sides are then read only once.
+        images = _images(
+            data, labels, None, split="train", context=context, least_side=3 * (side or 32)
+        )
         return cls._train(
             images, options, maps=maps, side=side, mirror=mirror, stack=stack, guesses=guesses
         )
@@ -139,7 +139,7 @@ class Classifier(_Job, job="classifier"):
         **options: Unpack[TrainOptions],
     ) -> list[Progress]:
         """Trains it further, on the classes that it has."""
-        images = self._dataset(data, labels, split="train", least_side=3 * max(self._input[1:]))
+        images = self._dataset(data, labels, split="train")
         return self._fit(images, options, self._design({"mirror": mirror, "guesses": guesses}))
 
 
@@ -164,7 +164,7 @@ class Denoiser(_AnySizeJob, job="denoiser"):
         **options: Unpack[TrainOptions],
     ) -> Self:
         """Learns from clean images and Gaussian `noise` (0 to 255), or noisy ones and `targets`."""
-        images = _images(data, None, targets, "train", context)
+        images = _images(data, None, targets, split="train", context=context)
         return cls._train(images, options, maps=maps, noise=noise)
 
     def fit(  # type: ignore[override]
@@ -240,7 +240,7 @@ class Inspector(_AnySizeJob, job="inspector"):
         **options: Unpack[TrainOptions],
     ) -> Self:
         """Learns from the images of the class "good", or from all if they have no classes."""
-        images = _images(data, labels, None, "train", context)
+        images = _images(data, labels, None, split="train", context=context)
         return cls._train(images, options, false_alarms=false_alarms, maps=maps, side=side)
 
     def fit(  # type: ignore[override]
@@ -317,7 +317,9 @@ class Reader(_AnySizeJob, job="reader"):
         **options: Unpack[TrainOptions],
     ) -> Self:
         """Learns from images and their texts, which may be a CSV file of names and texts."""
-        return cls._train(_images(data, labels, None, "train", context), options, maps=maps)
+        return cls._train(
+            _images(data, labels, None, split="train", context=context), options, maps=maps
+        )
 
     def fit(  # type: ignore[override]
         self, data: Data, labels: Labels | Path | None = None, **options: Unpack[TrainOptions]

@@ -83,7 +83,7 @@ class _Output:
     def __init__(self, network: "Network", layer: str | None, shape: Shape, rank: int) -> None:
         self.name = c_text(layer)
         self.shape = shape
-        self.axes: tuple[int, ...] = {1: (math.prod(shape),), 2: shape[1:]}.get(rank, shape)
+        self.axes: tuple[int, ...] = (math.prod(shape[: 4 - rank]), *shape[4 - rank :])
         handles = network.context._handle.pointer, network._handle.pointer
         self._request = ffi.new(
             "convae_python_request *", (*handles, self.name, network._input, shape)
@@ -138,6 +138,11 @@ class Network:
         return cls._make(context, lib.convae_network_load, c_path(path))
 
     @classmethod
+    def import_onnx(cls, path: Path, *, context: Context | None = None) -> Self:
+        """A network that computes what an ONNX file's graph does, and can train further."""
+        return cls._make(context, lib.convae_network_import_onnx, c_path(path))
+
+    @classmethod
     def _make(cls, context: Context | None, function: Callable[..., int], *given: object) -> Self:
         context = context or shared_context()
         return cls._adopt(
@@ -162,11 +167,11 @@ class Network:
         self._description = str(text_of(info.description))
         self._input = shape_of(info.input)
         self._part = _part_size(info.connections, self._input)
-        self._outputs = {"input": _Output(self, "input", self._input, 3)}
+        self._outputs = {"input": _Output(self, "input", self._input, info.input_rank)}
         for layer in self._each("layer", info.layers):
-            name, rank = str(text_of(layer.name)), 1 if layer.flat else 3
-            self._outputs[name] = _Output(self, name, shape_of(layer.output), rank)
-        self._last = _Output(self, None, shape_of(info.output), rank)
+            name = str(text_of(layer.name))
+            self._outputs[name] = _Output(self, name, shape_of(layer.output), layer.rank)
+        self._last = _Output(self, None, shape_of(info.output), info.output_rank)
         self._array_shapes = {
             str(text_of(array.name)): tuple(array.dimensions)[: array.rank]
             for array in self._each("array", info.arrays)
@@ -195,7 +200,6 @@ class Network:
         targets: "Data | None" = None,
         *,
         split: Split = "test",
-        least_side: int | None = None,
     ) -> Dataset:
         if is_array(data):
             data = as_samples(data, self._input)  # type: ignore[arg-type]
@@ -204,7 +208,7 @@ class Network:
                 self.predict(Dataset(data[:1], context=self.context), "input")
         if targets is not None and is_array(targets):
             targets = as_targets(targets, self._last.shape)  # type: ignore[arg-type]
-        dataset = as_dataset(data, labels, targets, split, self.context, least_side)
+        dataset = as_dataset(data, labels, targets, split=split, network=self)
         dataset._check_fit(self._input)
         return dataset
 
@@ -417,6 +421,10 @@ class Network:
     def save(self, path: Path) -> None:
         """Writes a safetensors model. What was at `path` stays whole until the new file is."""
         self._read(lib.convae_network_save, c_path(path))
+
+    def export_onnx(self, path: Path) -> None:
+        """Writes a graph from "input" to "output", with a free batch size and the preprocessing."""
+        self._read(lib.convae_network_export_onnx, c_path(path))
 
     def __reduce__(self) -> tuple[Callable[..., "Network"], tuple[object, ...]]:
         with tempfile.TemporaryDirectory() as folder:
