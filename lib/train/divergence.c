@@ -82,12 +82,12 @@ convae_status divergence_check_step(const convae_trainer *trainer,
 
 convae_status divergence_check_run(const struct losses *losses)
 {
-    const double highest = fmax(losses->highest, losses->last);
-    const bool exploded = isnan(losses->last) || highest > EXPLOSION * fmax(losses->first, 1);
+    const bool exploded =
+        isnan(losses->last) || losses->highest > EXPLOSION * fmax(losses->first, 1);
     const double recovered = (losses->may_have_outliers ? 2 : 0.9) * losses->first;
     if (!exploded || losses->last <= recovered)
         return CONVAE_OK;
     return FAIL(CONVAE_ERROR_DIVERGED,
                 "training diverged, as the loss rose from %.3g to %.3g and ended at %.3g: " ADVICE,
-                losses->first, highest, losses->last);
+                losses->first, losses->highest, losses->last);
 }

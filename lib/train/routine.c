@@ -197,6 +197,9 @@ static convae_status conclude(struct record *record)
     TRY(check_finite("the weights", network->values, network->value_count));
     if (routine->probe)
         TRY(routine->probe(routine->state, &record->losses.last));
+    /* After few steps, running statistics that lag can make sound weights predict wildly. */
+    if (!routine->trainer->statistics)
+        record->losses.highest = fmax(record->losses.highest, record->losses.last);
     record->losses.may_have_outliers = routine->probe && routine->trainer->objective.classes == 0;
     return divergence_check_run(&record->losses);
 }

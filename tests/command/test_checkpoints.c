@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -74,6 +75,11 @@ START_TEST(files_of_the_user_are_never_taken_over)
 {
     write_text("model.partial", "mine");
     interrupt(ENDLESS "--checkpoint elsewhere -o model", "elsewhere");
+    const pid_t process = command_start(ENDLESS "--checkpoint elsewhere -o model");
+    while (!strstr(text_of("err"), "resuming"))
+        ck_assert_int_eq(waitpid(process, nullptr, WNOHANG) + usleep(1000), 0);
+    kill(process, SIGINT);
+    command_finish(process, 1);
     command_run("train classifier.net digits --steps 1 -o model", 0);
     assert_says("model.partial", "mine");
     write_text("model.checkpoint", "mine as well");

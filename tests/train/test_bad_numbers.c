@@ -135,6 +135,17 @@ START_TEST(a_far_target_is_no_divergence)
 }
 END_TEST
 
+/* The step makes each layer's outputs far larger than its running statistics have seen. */
+START_TEST(statistics_that_lag_are_no_divergence)
+{
+    convae_network *network = make_network(
+        TRUNK "batchnorm; conv 6 3; batchnorm; conv 6 3; batchnorm; globalavg; dense 3; softmax");
+    const convae_dataset *data = make_labelled_bars(32, input);
+    ASSERT_OK(fit(network, data, OPTIONS(.steps = 1, .learning_rate = 10)));
+    ck_assert_double_gt(evaluation_of(network, data).loss, 1000);
+}
+END_TEST
+
 START_TEST(data_that_is_not_finite_is_refused_by_sample)
 {
     convae_tensor *samples = make_tensor(5, input);
@@ -227,6 +238,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_run_that_ruins_its_weights_has_diverged, 0, 6);
     tcase_add_loop_test(tests, a_job_that_diverges_gives_no_network, 0, 2);
     tcase_add_loop_test(tests, a_far_target_is_no_divergence, 0, 3);
+    tcase_add_test(tests, statistics_that_lag_are_no_divergence);
     tcase_add_loop_test(tests, data_that_is_not_finite_is_refused_by_sample, 0, 2);
     tcase_add_loop_test(tests, constant_images_teach_the_shares_of_the_classes, 0, 6);
     tcase_add_loop_test(tests, the_scale_of_the_data_does_not_matter, 0, 3);

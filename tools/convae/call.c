@@ -118,7 +118,7 @@ bool same_file(const char *path, const char *other)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-static bool holds_model(const struct call *call, const char *path)
+bool call_finds_model(const struct call *call, const char *path)
 {
     convae_network *model = nullptr;
     const convae_status status = convae_network_load(call->context, path, &model);
@@ -130,7 +130,7 @@ static outcome check_path(const struct call *call, const char *option, const cha
                           bool is_model)
 {
     const char *net = call->operands[0];
-    const bool renews_net = is_model && same_file(path, net) && holds_model(call, net);
+    const bool renews_net = is_model && same_file(path, net) && call_finds_model(call, net);
     const char *inputs[] = {renews_net ? nullptr : net, call->operands[1],
                             call->data_options.labels, call->data_options.targets,
                             call->unlabelled};

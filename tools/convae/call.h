@@ -85,6 +85,9 @@ outcome call_open_model(struct call *call);
 /* Opens the second operand, under --split, --labels, --targets, --labelled and --unlabelled. */
 outcome call_open_data(struct call *call, convae_split split);
 
+/* True if the file is a whole model. */
+bool call_finds_model(const struct call *call, const char *path);
+
 /* Refuses an output that cannot be written or is an input. Only a model may replace its source. */
 outcome call_check_output(const struct call *call, bool is_model);
 

@@ -45,9 +45,10 @@ outcome checkpoint_choose(struct call *call)
         TRY(name_beside(call->output, ".checkpoint", &call->usual_checkpoint));
         options->checkpoint = call->usual_checkpoint;
     }
-    /* A file of that name without a checkpoint, or one that this call reads, is the user's own. */
-    call->owns_partial = !exists(call->partial) || (exists(options->checkpoint) &&
-                                                    !same_file(call->partial, call->operands[0]));
+    /* An interruption leaves a model and a checkpoint. Anything else there is the user's own. */
+    call->owns_partial = !exists(call->partial) ||
+                         (exists(options->checkpoint) && call_finds_model(call, call->partial) &&
+                          !same_file(call->partial, call->operands[0]));
     return SUCCESS;
 }
 
