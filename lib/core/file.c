@@ -67,32 +67,47 @@ convae_status file_read_at(int descriptor, const char *path, size_t offset, size
     return CONVAE_OK;
 }
 
+convae_status file_check_length(const char *path, size_t length, size_t limit)
+{
+    if (length > limit)
+        return FAIL(CONVAE_ERROR_LIMIT, "%s is longer than the limit of %zu bytes", path, limit);
+    return CONVAE_OK;
+}
+
+/* Leaves what it has allocated in `*bytes`, even when it fails. */
+static convae_status read_to_end(const convae_context *context, int descriptor, const char *path,
+                                 size_t limit, char **bytes, size_t *length)
+{
+    /* A pipe has no length, but only the pages that it fills become resident. */
+    struct stat facts;
+    const bool has_length = fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode);
+    const size_t room = has_length ? (size_t)facts.st_size : limit;
+    TRY(file_check_length(path, room, limit));
+    *bytes = memory_new_raw(context, room + 1, 1);
+    if (!*bytes)
+        return CONVAE_ERROR_MEMORY;
+    TRY(read_up_to(descriptor, path, *bytes, room + 1, length));
+    TRY(file_check_length(path, *length, limit));
+    if (*length > room)
+        return FAIL(CONVAE_ERROR_FILE, "%s grew while it was being read", path);
+    (*bytes)[*length] = '\0';
+    return CONVAE_OK;
+}
+
 convae_status file_read_all(const convae_context *context, const char *path, size_t limit,
                             char **bytes, size_t *length)
 {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return file_fail("open", path);
-    /* A pipe has no length, but only the pages that it fills become resident. */
-    struct stat facts;
-    const bool has_length = fstat(descriptor, &facts) == 0 && facts.st_size > 0;
-    const size_t room = has_length && S_ISREG(facts.st_mode) ? (size_t)facts.st_size : limit;
-    const size_t asked = size_min(room, limit) + 1;
-    char *buffer = memory_new_raw(context, asked + 1, 1);
-    convae_status status =
-        buffer ? read_up_to(descriptor, path, buffer, asked, length) : CONVAE_ERROR_MEMORY;
+    char *buffer = nullptr;
+    const convae_status status = read_to_end(context, descriptor, path, limit, &buffer, length);
     close(descriptor);
-    if (status == CONVAE_OK && *length > limit)
-        status = FAIL(CONVAE_ERROR_LIMIT, "%s is longer than the limit of %zu bytes", path, limit);
-    else if (status == CONVAE_OK && *length > room)
-        status = FAIL(CONVAE_ERROR_FILE, "%s grew while it was being read", path);
-    if (status != CONVAE_OK) {
+    if (status == CONVAE_OK)
+        *bytes = buffer;
+    else
         memory_free(context, buffer);
-        return status;
-    }
-    buffer[*length] = '\0';
-    *bytes = buffer;
-    return CONVAE_OK;
+    return status;
 }
 
 convae_status file_check_text(const char *path, const char *bytes, size_t length, bool is_start,

@@ -32,6 +32,8 @@ convae_status file_open(const char *path, int *descriptor, size_t *length);
 convae_status file_read_at(int descriptor, const char *path, size_t offset, size_t length,
                            void *bytes);
 
+convae_status file_check_length(const char *path, size_t length, size_t limit);
+
 /* Reads a file or a pipe of at most `limit` bytes, and adds a zero byte. For memory_free. */
 convae_status file_read_all(const convae_context *context, const char *path, size_t limit,
                             char **bytes, size_t *length);

@@ -2,10 +2,10 @@
 #include "core/file.h"
 #include "core/memory.h"
 #include "core/random.h"
+#include "core/write_signals.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -118,24 +118,13 @@ static bool write_parts(int descriptor, const struct file_source *source)
     return true;
 }
 
-/* A closed pipe and a limit on file size each raise a signal that would end the host. */
 static convae_status write_without_signals(int descriptor, const char *path,
                                            const struct file_source *source)
 {
-    sigset_t fatal;
-    sigset_t host_mask;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, SIGPIPE);
-    sigaddset(&fatal, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &fatal, &host_mask);
-    convae_status status = CONVAE_OK;
-    if (!write_parts(descriptor, source)) {
-        const bool raised = errno == EPIPE || errno == EFBIG;
-        status = file_fail("write", path);
-        if (raised)
-            sigtimedwait(&fatal, nullptr, &(struct timespec){});
-    }
-    pthread_sigmask(SIG_SETMASK, &host_mask, nullptr);
+    const struct write_signals signals = write_signals_hold();
+    const int failure = write_parts(descriptor, source) ? 0 : errno;
+    const convae_status status = failure ? file_fail("write", path) : CONVAE_OK;
+    write_signals_release(&signals, failure);
     return status;
 }
 

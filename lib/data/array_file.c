@@ -182,7 +182,7 @@ static convae_status fill_store(struct array_file *file, struct store *store)
         !file->fortran_order && !has_no_scale(type) && type.kind != NUMBER_BOOLEAN &&
         type.bytes == type_bytes(store->type) && (type.bytes == 1 || !type.big_endian);
     TRY(store_allocate(store));
-    if (store->spill && file->fortran_order)
+    if (store->own.spill && file->fortran_order)
         return FAIL(CONVAE_ERROR_LIMIT,
                     "%s does not fit in memory, and an array in Fortran order cannot stream: save "
                     "it in C order",

@@ -7,8 +7,6 @@
 #include "core/text.h"
 #include "core/utf8.h"
 
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 
 #define WRAPPING                                                                                   \
@@ -16,31 +14,14 @@
     "photos"
 #define NO_CLASS "unlabelled unlabeled"
 
-struct name {
-    char text[NAME_MAX + 1];
-};
-
-/* Moves `*path` past its first folder and gives that folder's name, which is empty at the file. */
-static struct name take_folder(const char **path)
-{
-    struct name name = {};
-    const char *slash = strchr(*path, '/');
-    if (slash) {
-        snprintf(name.text, sizeof name.text, "%.*s", (int)(slash - *path), *path);
-        *path = slash + 1;
-    }
-    return name;
-}
-
 /* Beside other classes, even "photos" or "train" is one, if the images lie right in it. */
-static struct name class_in(const char *path, bool has_siblings)
+static struct folder_name class_in(const char *path, bool has_siblings)
 {
-    struct name name;
-    do
-        name = take_folder(&path);
-    while (name.text[0] && naming_is_among(name.text, WRAPPING) &&
-           (!has_siblings || strchr(path, '/')));
-    return name.text[0] && naming_is_among(name.text, NO_CLASS) ? (struct name){} : name;
+    struct folder_name name;
+    while (naming_take_folder(&path, "/", &name) && naming_is_among(name.text, WRAPPING) &&
+           (!has_siblings || strchr(path, '/')))
+        continue;
+    return naming_is_among(name.text, NO_CLASS) ? (struct folder_name){} : name;
 }
 
 static bool has_class(const char *path)
@@ -94,7 +75,7 @@ static convae_status find_classes(const struct image_list *list, const char **fo
         const char *path = image_list_name(list, i);
         if (strncmp(path, shared.path, shared.bytes) != 0)
             continue;
-        const struct name name = class_in(path + shared.bytes, true);
+        const struct folder_name name = class_in(path + shared.bytes, true);
         if (!name.text[0])
             continue;
         found[i] = spell(list->context, name.text);

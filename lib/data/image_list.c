@@ -11,11 +11,14 @@
 #include "data/image_file.h"
 
 #include <dirent.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+enum {
+    /* Each level of folders takes some stack, and a file descriptor. */
+    DEPTH_LIMIT = 64
+};
 
 size_t image_extension_bytes(const char *name)
 {
@@ -35,11 +38,8 @@ bool path_is_image(const char *path)
 enum named_split split_of_folders(const char *name)
 {
     struct naming naming = {};
-    for (size_t length; name[length = strcspn(name, "/\\")]; name += length + 1) {
-        char folder[NAME_MAX + 1];
-        snprintf(folder, sizeof folder, "%.*s", (int)length, name);
-        naming = naming_add(naming, folder);
-    }
+    for (struct folder_name folder; naming_take_folder(&name, "/\\", &folder);)
+        naming = naming_add(naming, folder.text);
     return naming.split;
 }
 
@@ -63,6 +63,7 @@ static convae_status add_path(struct image_list *list, const char *path)
 /* The folders that a walk is inside of, so that a link cannot lead it in a circle. */
 struct trail {
     const struct trail *outer;
+    size_t depth;
     struct stat facts;
 };
 
@@ -108,7 +109,10 @@ static convae_status visit(struct image_list *list, const char *folder, const st
 
 static convae_status walk(struct image_list *list, const char *folder, const struct trail *outer)
 {
-    struct trail trail = {.outer = outer};
+    struct trail trail = {outer, .depth = outer ? outer->depth + 1 : 0};
+    if (trail.depth > DEPTH_LIMIT)
+        return FAIL(CONVAE_ERROR_LIMIT, "folders go past the limit of %d levels, in %s",
+                    DEPTH_LIMIT, folder);
     if (stat(folder, &trail.facts) == 0 && leads_back(&trail))
         return CONVAE_OK;
     DIR *directory = opendir(folder);
@@ -139,14 +143,12 @@ static bool splits_are_classes(const struct image_list *list)
 {
     size_t folders[NAMED_TEST + 1] = {};
     for (size_t i = 0; i < list->count; i++) {
-        const char *name = image_list_name(list, i);
-        const size_t length = strcspn(name, "/");
-        char folder[NAME_MAX + 1];
-        snprintf(folder, sizeof folder, "%.*s", (int)length, name);
-        if (!name[length] || strchr(name + length + 1, '/') ||
-            naming_is_among(folder, "val valid validation unlabelled unlabeled"))
+        const char *name = image_list_name(list, i), *rest = name;
+        struct folder_name folder;
+        if (!naming_take_folder(&rest, "/", &folder) || strchr(rest, '/') ||
+            naming_is_among(folder.text, "val valid validation unlabelled unlabeled"))
             return false;
-        if (i == 0 || strncmp(name, image_list_name(list, i - 1), length + 1) != 0)
+        if (i == 0 || strncmp(name, image_list_name(list, i - 1), (size_t)(rest - name)) != 0)
             folders[split_of_folders(name)]++;
     }
     if (folders[NAMED_TEST] > 0)

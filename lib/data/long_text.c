@@ -3,54 +3,39 @@
 #include "data/long_text.h"
 
 #include "core/file.h"
-#include "core/memory.h"
 #include "core/sizes.h"
 
 #include <unistd.h>
 
 enum {
-    CHUNK_BYTES = 1 << 16 /* Whole cache lines, so that the chunks join up. */
+    CHUNK_BYTES = 1 << 16
 };
 
-static convae_status copy_chunks(int descriptor, const char *path, size_t length,
-                                 const char *otherwise, char *chunk, struct spill *spill)
+static convae_status read_chunks(int descriptor, const char *path, size_t length,
+                                 const char *otherwise, const struct holding *text)
 {
     for (size_t at = 0; at < length; at += CHUNK_BYTES) {
         const size_t count = size_min(CHUNK_BYTES, length - at);
+        char *chunk = text->bytes + at;
+        holding_touch(text, count);
         TRY(file_read_at(descriptor, path, at, count, chunk));
         chunk[count] = '\0';
         TRY(file_check_text(path, chunk, count, at == 0, otherwise));
-        TRY(spill_append(spill, chunk, count));
     }
-    return spill_map(spill);
+    return CONVAE_OK;
 }
 
 convae_status long_text_read(convae_context *context, const char *path, size_t limit,
-                             const char *otherwise, struct long_text *text)
+                             const char *otherwise, struct holding *text)
 {
-    *text = (struct long_text){};
     int descriptor;
     size_t length;
     TRY(file_open(path, &descriptor, &length));
-    if (length > limit || samples_claim(context, length)) {
-        close(descriptor);
-        text->claimed = length > limit ? 0 : length;
-        return file_read_text(context, path, limit, otherwise, &text->characters);
-    }
-    char *chunk = memory_new_raw(context, CHUNK_BYTES + 1, 1);
-    convae_status status = chunk ? spill_new(context, &text->spill) : CONVAE_ERROR_MEMORY;
+    convae_status status = file_check_length(path, length, limit);
     if (status == CONVAE_OK)
-        status = copy_chunks(descriptor, path, length, otherwise, chunk, text->spill);
+        status = holding_allocate(context, length, text);
     if (status == CONVAE_OK)
-        text->characters = text->spill->map;
-    memory_free(context, chunk);
+        status = read_chunks(descriptor, path, length, otherwise, text);
     close(descriptor);
     return status;
-}
-
-void long_text_release(convae_context *context, const struct long_text *text)
-{
-    memory_free(context, text->spill ? nullptr : text->characters);
-    spill_free(context, text->spill);
-    samples_unclaim(context, text->claimed);
 }

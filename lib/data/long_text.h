@@ -4,15 +4,9 @@
 
 #include "data/spill.h"
 
-struct long_text {
-    char *characters;
-    struct spill *spill; /* NULL if they are in memory. Otherwise, touch what you read. */
-    size_t claimed;
-};
-
-/* As file_read_text. Release the text even if this fails. */
+/* As file_read_text, for a regular file and into an empty holding. Release it even if this fails.
+ */
 convae_status long_text_read(convae_context *context, const char *path, size_t limit,
-                             const char *otherwise, struct long_text *text);
-void long_text_release(convae_context *context, const struct long_text *text);
+                             const char *otherwise, struct holding *text);
 
 #endif

@@ -4,6 +4,7 @@
 #include "core/random.h"
 #include "core/utf8.h"
 
+#include <stdio.h>
 #include <string.h>
 
 struct word {
@@ -83,4 +84,12 @@ struct naming naming_add(struct naming outer, const char *name)
     for (struct word word = {name, 0}; next_word(&word);)
         read_word(word, &outer);
     return outer;
+}
+
+bool naming_take_folder(const char **path, const char *slashes, struct folder_name *name)
+{
+    const char *slash = strpbrk(*path, slashes);
+    snprintf(name->text, sizeof name->text, "%.*s", slash ? (int)(slash - *path) : 0, *path);
+    *path = slash ? slash + 1 : *path;
+    return slash;
 }

@@ -2,6 +2,7 @@
 #ifndef CONVAE_DATA_NAMING_H
 #define CONVAE_DATA_NAMING_H
 
+#include <limits.h>
 #include <stdint.h>
 
 enum data_format {
@@ -31,5 +32,12 @@ struct naming naming_add(struct naming outer, const char *name);
 
 /* Whether `word` is one of `choices`, which have spaces between them, in any letter case. */
 bool naming_is_among(const char *word, const char *choices);
+
+struct folder_name {
+    char text[NAME_MAX + 1];
+};
+
+/* Moves `*path` past its first folder, which any of `slashes` ends. At the file: false, and "". */
+bool naming_take_folder(const char **path, const char *slashes, struct folder_name *name);
 
 #endif

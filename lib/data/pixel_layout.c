@@ -38,8 +38,7 @@ static convae_status visit_line(const struct pixel_layout *layout, struct text_p
                                 row_visitor *visit, void *state)
 {
     const size_t bytes = line_bytes(place->at);
-    if (layout->spill)
-        spill_touch(layout->spill, bytes);
+    holding_touch(layout->text, bytes);
     char *line = memory_copy(layout->context, place->at, bytes);
     if (!line)
         return CONVAE_ERROR_MEMORY;
@@ -275,13 +274,13 @@ static convae_status guess_label_column(struct pixel_layout *layout)
     return CONVAE_OK;
 }
 
-convae_status pixel_layout_find(const convae_context *context, const struct long_text *text,
+convae_status pixel_layout_find(const convae_context *context, const struct holding *text,
                                 struct pixel_layout *layout)
 {
     *layout = (struct pixel_layout){context,
-                                    text->spill,
-                                    find_separator(text->characters),
-                                    .data.at = text->characters,
+                                    text,
+                                    find_separator(text->bytes),
+                                    .data.at = text->bytes,
                                     .label_column = NO_COLUMN,
                                     .index_column = NO_COLUMN};
     TRY(pixel_layout_visit(layout, TOP_LINES, note_width, layout));

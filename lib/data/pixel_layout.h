@@ -3,8 +3,8 @@
 #define CONVAE_DATA_PIXEL_LAYOUT_H
 
 #include "core/sizes.h"
-#include "data/long_text.h"
 #include "data/sheet.h"
+#include "data/spill.h"
 
 #include <convae/base.h>
 
@@ -19,14 +19,14 @@ struct text_place {
 
 struct pixel_layout {
     const convae_context *context;
-    struct spill *spill; /* The text's, or NULL. */
+    const struct holding *text;
     char separator;
     struct text_place data; /* Past any title and header. */
     const char *header;     /* Its line, or NULL. */
     size_t width, label_column, index_column;
 };
 
-convae_status pixel_layout_find(const convae_context *context, const struct long_text *text,
+convae_status pixel_layout_find(const convae_context *context, const struct holding *text,
                                 struct pixel_layout *layout);
 
 static inline bool pixel_layout_holds_value(const struct pixel_layout *layout, size_t column)

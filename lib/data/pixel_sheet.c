@@ -7,6 +7,7 @@
 #include "core/utf8.h"
 #include "data/folder.h"
 #include "data/handle.h"
+#include "data/long_text.h"
 #include "data/pixel_layout.h"
 #include "data/raster.h"
 
@@ -182,7 +183,7 @@ static convae_status fill_store(struct reading *reading, struct share share)
     return store->texts ? CONVAE_OK : CONVAE_ERROR_MEMORY;
 }
 
-static convae_status survey(const convae_context *context, const struct long_text *text,
+static convae_status survey(const convae_context *context, const struct holding *text,
                             struct reading *reading)
 {
     TRY(pixel_layout_find(context, text, &reading->layout));
@@ -197,7 +198,7 @@ static convae_status survey(const convae_context *context, const struct long_tex
 convae_status pixel_sheet_read(convae_context *context, const char *path, struct share share,
                                convae_dataset **dataset)
 {
-    struct long_text text;
+    struct holding text = {};
     struct reading reading = {};
     convae_status status =
         long_text_read(context, path, SHEET_BYTES_LIMIT, "not a CSV file", &text);
@@ -213,6 +214,6 @@ convae_status pixel_sheet_read(convae_context *context, const char *path, struct
     strings_free(context, reading.labels, reading.store ? reading.store->count : 0);
     store_release(reading.store);
     memory_free(context, reading.values);
-    long_text_release(context, &text);
+    holding_release(context, &text);
     return status;
 }

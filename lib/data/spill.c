@@ -5,6 +5,7 @@
 #include "core/file.h"
 #include "core/memory.h"
 #include "core/sizes.h"
+#include "core/write_signals.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -33,11 +34,6 @@ bool samples_claim(convae_context *context, size_t bytes)
             return true;
     }
     return false;
-}
-
-void samples_unclaim(convae_context *context, size_t bytes)
-{
-    atomic_fetch_sub(&context->sample_bytes, bytes);
 }
 
 /* /tmp is often memory itself. */
@@ -74,7 +70,7 @@ convae_status spill_new(const convae_context *context, struct spill **spill)
     return CONVAE_OK;
 }
 
-void spill_free(const convae_context *context, struct spill *spill)
+static void spill_free(const convae_context *context, struct spill *spill)
 {
     if (!spill)
         return;
@@ -84,25 +80,29 @@ void spill_free(const convae_context *context, struct spill *spill)
     memory_free(context, spill);
 }
 
-convae_status spill_append(struct spill *spill, const void *values, size_t bytes)
-{
-    for (size_t done = 0; done < bytes;) {
-        const ssize_t count = pwrite(spill->descriptor, (const char *)values + done, bytes - done,
-                                     (off_t)(spill->bytes + done));
-        if (count < 0 && errno != EINTR)
-            return refused(errno);
-        done += count > 0 ? (size_t)count : 0;
-    }
-    spill->bytes += round_up(bytes, LINE_BYTES);
-    return CONVAE_OK;
-}
-
 /* A full disk must show now, and not as a signal when the map is written. */
-convae_status spill_reserve(struct spill *spill, size_t bytes)
+static convae_status spill_reserve(struct spill *spill, size_t bytes)
 {
     bytes = round_up(bytes, LINE_BYTES);
+    const struct write_signals signals = write_signals_hold();
     const int number = posix_fallocate(spill->descriptor, (off_t)spill->bytes, (off_t)bytes);
+    write_signals_release(&signals, number);
     spill->bytes += number == 0 ? bytes : 0;
+    return number == 0 ? CONVAE_OK : refused(number);
+}
+
+convae_status spill_append(struct spill *spill, const void *values, size_t bytes)
+{
+    const struct write_signals signals = write_signals_hold();
+    int number = 0;
+    for (size_t done = 0; done < bytes && number == 0;) {
+        const ssize_t count = pwrite(spill->descriptor, (const char *)values + done, bytes - done,
+                                     (off_t)(spill->bytes + done));
+        number = count < 0 && errno != EINTR ? errno : 0;
+        done += count > 0 ? (size_t)count : 0;
+    }
+    write_signals_release(&signals, number);
+    spill->bytes += round_up(bytes, LINE_BYTES);
     return number == 0 ? CONVAE_OK : refused(number);
 }
 
@@ -125,4 +125,25 @@ void spill_touch(struct spill *spill, size_t bytes)
     atomic_store(&spill->touched, 0);
     /* The pages of a shared map keep their contents, in the system's cache or on the disk. */
     madvise(spill->map, spill->bytes, MADV_DONTNEED);
+}
+
+convae_status holding_allocate(convae_context *context, size_t bytes, struct holding *holding)
+{
+    if (samples_claim(context, bytes)) {
+        holding->claimed = bytes;
+        holding->bytes = memory_new_raw(context, bytes, 1);
+        return holding->bytes ? CONVAE_OK : CONVAE_ERROR_MEMORY;
+    }
+    TRY(spill_new(context, &holding->spill));
+    TRY(spill_reserve(holding->spill, bytes));
+    TRY(spill_map(holding->spill));
+    holding->bytes = holding->spill->map;
+    return CONVAE_OK;
+}
+
+void holding_release(convae_context *context, const struct holding *holding)
+{
+    memory_free(context, holding->spill ? nullptr : holding->bytes);
+    spill_free(context, holding->spill);
+    atomic_fetch_sub(&context->sample_bytes, holding->claimed);
 }

@@ -18,18 +18,32 @@ size_t samples_allowance(const convae_context *context);
 
 /* Takes from them. False if there are not that many left. */
 bool samples_claim(convae_context *context, size_t bytes);
-void samples_unclaim(convae_context *context, size_t bytes);
 
 convae_status spill_new(const convae_context *context, struct spill **spill);
-void spill_free(const convae_context *context, struct spill *spill);
 
-/* Each adds whole cache lines to the end of the file. Reserved ones are written through the map. */
+/* Adds whole cache lines to the end of the file. */
 convae_status spill_append(struct spill *spill, const void *values, size_t bytes);
-convae_status spill_reserve(struct spill *spill, size_t bytes);
 
 convae_status spill_map(struct spill *spill);
 
 /* Announces a use of the map, from any thread. Pointers into it stay good whatever this does. */
 void spill_touch(struct spill *spill, size_t bytes);
+
+/* Bytes that lie in memory if the context allows that, and otherwise in a spill. */
+struct holding {
+    char *bytes;
+    size_t claimed;      /* Of the context's allowance. */
+    struct spill *spill; /* NULL, or where they are: touch what you use of it. */
+};
+
+/* Makes uninitialised room, with zeros after it. Release the holding even if this fails. */
+convae_status holding_allocate(convae_context *context, size_t bytes, struct holding *holding);
+void holding_release(convae_context *context, const struct holding *holding);
+
+static inline void holding_touch(const struct holding *holding, size_t bytes)
+{
+    if (holding->spill)
+        spill_touch(holding->spill, bytes);
+}
 
 #endif

@@ -65,8 +65,8 @@ void store_put_image(struct store *store, size_t place, struct sample image)
 
 static convae_status find_spilled_images(struct store *store)
 {
-    TRY(spill_map(store->spill));
-    const char *values = store->spill->map;
+    TRY(spill_map(store->own.spill));
+    const char *values = store->own.spill->map;
     for (size_t i = store->first_spilled; i < store_places(store); i++) {
         store->images[i].values = values;
         values += round_up(sample_bytes(store->images[i]), LINE_BYTES);
@@ -76,11 +76,11 @@ static convae_status find_spilled_images(struct store *store)
 
 static convae_status spill_image(struct store *store, size_t place, struct sample image)
 {
-    if (!store->spill) {
+    if (!store->own.spill) {
         store->first_spilled = place;
-        TRY(spill_new(store->context, &store->spill));
+        TRY(spill_new(store->context, &store->own.spill));
     }
-    TRY(spill_append(store->spill, image.values, sample_bytes(image)));
+    TRY(spill_append(store->own.spill, image.values, sample_bytes(image)));
     image.values = nullptr;
     store_put_image(store, place, image);
     return place + 1 == store_places(store) ? find_spilled_images(store) : CONVAE_OK;
@@ -88,8 +88,8 @@ static convae_status spill_image(struct store *store, size_t place, struct sampl
 
 convae_status store_keep_image(struct store *store, size_t place, struct sample image)
 {
-    if (!store->spill && samples_claim(store->context, sample_bytes(image))) {
-        store->claimed += sample_bytes(image);
+    if (!store->own.spill && samples_claim(store->context, sample_bytes(image))) {
+        store->own.claimed += sample_bytes(image);
         store_put_image(store, place, image);
         return CONVAE_OK;
     }
@@ -101,17 +101,9 @@ convae_status store_keep_image(struct store *store, size_t place, struct sample 
 convae_status store_allocate(struct store *store)
 {
     const size_t bytes = size_mul(store_places(store), store->stride);
-    if (samples_claim(store->context, bytes)) {
-        store->claimed = bytes;
-        store->memory = memory_new_raw(store->context, bytes, 1);
-    } else {
-        TRY(spill_new(store->context, &store->spill));
-        TRY(spill_reserve(store->spill, bytes));
-        TRY(spill_map(store->spill));
-        store->memory = store->spill->map;
-    }
-    store->values = store->memory;
-    return file_locate(store->name, store->memory ? CONVAE_OK : CONVAE_ERROR_MEMORY);
+    TRY(file_locate(store->name, holding_allocate(store->context, bytes, &store->own)));
+    store->values = store->own.bytes;
+    return CONVAE_OK;
 }
 
 struct store *store_retain(struct store *store)
@@ -125,16 +117,14 @@ void store_release(struct store *store)
     if (!store || atomic_fetch_sub(&store->references, 1) > 1)
         return;
     convae_context *context = store->context;
-    const size_t in_memory = store->spill ? store->first_spilled : store->count;
+    const size_t in_memory = store->own.spill ? store->first_spilled : store->count;
     for (size_t i = 0; store->images && !store->lender && i < in_memory; i++)
         memory_free(context, (void *)store->images[i].values);
     convae_dataset_free(store->lender);
     memory_free(context, store->images);
     memory_free(context, store->files);
     memory_free(context, store->texts);
-    memory_free(context, store->spill ? nullptr : store->memory);
-    spill_free(context, store->spill);
-    samples_unclaim(context, store->claimed);
+    holding_release(context, &store->own);
     memory_free(context, store->class_names);
     memory_free(context, store->class_text);
     memory_free(context, store->name);

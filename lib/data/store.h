@@ -40,11 +40,9 @@ struct store {
 
     const char *values;
     size_t stride; /* The bytes from one sample to the next. */
-    void *memory;  /* The store's own values: NULL on the caller's. */
 
-    size_t claimed;       /* The bytes of its samples that are in memory. */
-    struct spill *spill;  /* NULL, or where the others are. */
-    size_t first_spilled; /* All from this place on. */
+    struct holding own;   /* Empty on the caller's values. Images that lie apart have no `bytes`. */
+    size_t first_spilled; /* If there is a spill, it has all from this place on. */
 
     /* Images that lie apart, each of its own size and type, take the place of `values`. */
     struct sample *images;
@@ -75,8 +73,7 @@ static inline size_t sample_bytes(struct sample sample)
 /* Announces a use of so many bytes of the samples. */
 static inline void store_touch(const struct store *store, size_t bytes)
 {
-    if (store->spill)
-        spill_touch(store->spill, bytes);
+    holding_touch(&store->own, bytes);
 }
 
 static inline size_t store_places(const struct store *store)
@@ -87,7 +84,7 @@ static inline size_t store_places(const struct store *store)
 /* Where to write the values of a sample of the share, after store_allocate. */
 static inline void *store_room(const struct store *store, size_t index)
 {
-    return (char *)store->memory + share_place(store->share, index) * store->stride;
+    return store->own.bytes + share_place(store->share, index) * store->stride;
 }
 
 /* The only way to a sample, so nothing else depends on how a store keeps them. */
@@ -118,7 +115,7 @@ void store_put_image(struct store *store, size_t place, struct sample image);
 /* The same, but takes over the image's values, even if it fails. Read none until the last is in. */
 convae_status store_keep_image(struct store *store, size_t place, struct sample image);
 
-/* Gives the store uninitialised `memory` of its own, as its values. Touch what you write. */
+/* Gives the store uninitialised memory of its own, as its values. Touch what you write. */
 convae_status store_allocate(struct store *store);
 
 struct store *store_retain(struct store *store);

@@ -106,7 +106,7 @@ static size_t bytes_held(const convae_dataset *dataset)
 {
     size_t bytes = 0;
     for (size_t i = 0; i < dataset->inputs.store_count; i++)
-        bytes += dataset->inputs.stores[i]->claimed;
+        bytes += dataset->inputs.stores[i]->own.claimed;
     return bytes;
 }
 

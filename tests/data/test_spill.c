@@ -57,7 +57,7 @@ START_TEST(streamed_samples_have_their_values)
     convae_dataset *data;
     ASSERT_OK(convae_dataset_open(context, path, nullptr, &data));
     const struct store *store = data->inputs.stores[0];
-    ck_assert(store->spill && store->claimed <= CAP / 4);
+    ck_assert(store->own.spill && store->own.claimed <= CAP / 4);
     float *values = samples_of(data, (convae_shape){1, SIDE, SIDE});
     size_t wrong = 0;
     for (size_t i = 0; i < (size_t)SAMPLES * PIXELS; i++)
