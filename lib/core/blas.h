@@ -2,7 +2,7 @@
 #ifndef CONVAE_CORE_BLAS_H
 #define CONVAE_CORE_BLAS_H
 
-#include <stddef.h>
+#include <convae/base.h>
 
 /* What the kernels that OpenBLAS chose for this CPU are like. */
 struct blas_traits {
@@ -13,9 +13,21 @@ struct blas_traits {
 
 struct blas_traits blas_traits(void);
 
-/* Holds OpenBLAS to one thread, until blas_leave gets what this returned. Calls may overlap. */
-int blas_enter(void);
-void blas_leave(int host_limit);
+/* Refuses a process that has no room for even one thread inside OpenBLAS. */
+convae_status blas_check_room(void);
+
+struct blas_visit {
+    size_t threads; /* That may multiply at once: at least one. */
+    size_t buffers; /* Of OpenBLAS's, which they have taken. */
+    int host_openmp_limit;
+};
+
+/*
+ * Holds OpenBLAS to one thread until blas_leave. Visits may overlap. Where address space is short,
+ * one gets fewer threads than it wants, or waits for another to end.
+ */
+struct blas_visit blas_enter(size_t threads);
+void blas_leave(const struct blas_visit *visit);
 
 /* Every worker calls this once, as it starts. */
 void blas_adopt_thread(void);

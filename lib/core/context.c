@@ -98,6 +98,7 @@ convae_status convae_context_new(const convae_context_options *options, convae_c
     TRY(sized_read(&settled, sizeof settled, options));
     TRY(check_options(&settled));
     TRY(fill_defaults(&settled));
+    TRY(blas_check_room());
 
     convae_context *made = settled.allocate(settled.user, sizeof *made);
     if (made) {
@@ -172,12 +173,11 @@ void context_log(const convae_context *context, const char *format, ...)
 
 struct computation computation_begin(const convae_context *context)
 {
-    const int host_blas_limit = blas_enter();
-    return (struct computation){
-        .pool = pool_acquire(context->pool) ? context->pool : nullptr,
-        .host_float_mode = cpu_enter_float_mode(),
-        .host_blas_limit = host_blas_limit,
-    };
+    struct pool *pool = pool_acquire(context->pool) ? context->pool : nullptr;
+    const struct blas_visit blas = blas_enter(pool ? context->options.threads : 1);
+    if (pool)
+        pool_narrow(pool, blas.threads);
+    return (struct computation){pool, cpu_enter_float_mode(), blas};
 }
 
 void computation_end(const struct computation *computation)
@@ -185,5 +185,5 @@ void computation_end(const struct computation *computation)
     cpu_restore_float_mode(computation->host_float_mode);
     if (computation->pool)
         pool_release(computation->pool);
-    blas_leave(computation->host_blas_limit);
+    blas_leave(&computation->blas);
 }

@@ -38,7 +38,7 @@ void context_log(const convae_context *context, const char *format, ...);
 struct computation {
     struct pool *pool; /* NULL when this thread works alone. */
     uint64_t host_float_mode;
-    int host_blas_limit;
+    struct blas_visit blas;
 };
 
 struct computation computation_begin(const convae_context *context);

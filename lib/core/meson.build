@@ -1,5 +1,6 @@
 lib_sources += files(
   'blas.c',
+  'blas_buffers.c',
   'context.c',
   'cpu.c',
   'error.c',

@@ -41,6 +41,7 @@ struct pool {
     pool_task *task;
     void *state;
     size_t stretches;
+    size_t allowed; /* The threads that may work, which come first. */
     atomic_bool quitting;
 
     alignas(LINE_BYTES) atomic_bool taken;
@@ -50,7 +51,7 @@ struct pool {
     pthread_cond_t wake;
     const convae_context *context;
     size_t threads;
-    size_t running; /* The caller included. 0 until the first job. */
+    size_t running, asked_for; /* The caller included. */
     struct worker *workers;
 };
 
@@ -69,6 +70,8 @@ static void watch_forks(void)
 
 static void work(struct pool *pool, size_t index)
 {
+    if (index >= pool->allowed)
+        return;
     for (size_t offset = 0; offset < pool->stretches; offset++) {
         struct worker *owner = &pool->workers[(index + offset) % pool->stretches];
         while (atomic_load_explicit(&owner->next_task, memory_order_relaxed) < owner->end_task) {
@@ -136,7 +139,7 @@ static void start_workers(struct pool *pool)
     pthread_sigmask(SIG_SETMASK, &all, &host_mask);
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
-    for (pool->running = 1; pool->running < pool->threads; pool->running++) {
+    for (pool->asked_for = pool->allowed; pool->running < pool->allowed; pool->running++) {
         struct worker *worker = &pool->workers[pool->running];
         worker->pool = pool;
         if (pthread_create(&worker->thread, &attributes, run_worker, worker) != 0)
@@ -149,7 +152,7 @@ static void start_workers(struct pool *pool)
 /* The state before the first job, and in a forked child, to which no worker has followed. */
 static void reset(struct pool *pool)
 {
-    pool->running = 0;
+    pool->running = pool->asked_for = 1;
     atomic_store(&pool->gate, GATE_CLOSED);
     atomic_store(&pool->sleepers, 0);
     pthread_mutex_init(&pool->lock, nullptr);
@@ -185,7 +188,7 @@ struct pool *pool_new(const convae_context *context, size_t threads)
     }
     pthread_once(&watching_forks, watch_forks);
     pool->context = context;
-    pool->threads = threads;
+    pool->threads = pool->allowed = threads;
     pool->workers = workers;
     atomic_store(&pool->forks_seen, atomic_load(&forks));
     reset(pool);
@@ -218,6 +221,11 @@ void pool_release(struct pool *pool)
     atomic_store_explicit(&pool->taken, false, memory_order_release);
 }
 
+void pool_narrow(struct pool *pool, size_t threads)
+{
+    pool->allowed = threads;
+}
+
 void pool_run(struct pool *pool, size_t tasks, pool_task *task, void *state)
 {
     if (!pool || tasks < 2) {
@@ -225,11 +233,11 @@ void pool_run(struct pool *pool, size_t tasks, pool_task *task, void *state)
             task(state, index, 0);
         return;
     }
-    if (pool->running == 0)
+    if (pool->asked_for < pool->allowed)
         start_workers(pool);
     pool->task = task;
     pool->state = state;
-    pool->stretches = size_min(pool->running, tasks);
+    pool->stretches = size_min(size_min(pool->running, pool->allowed), tasks);
     for (size_t index = 0; index < pool->stretches; index++) {
         const struct range stretch = range_part(tasks, pool->stretches, index);
         atomic_store_explicit(&pool->workers[index].next_task, stretch.first, memory_order_relaxed);

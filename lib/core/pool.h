@@ -16,6 +16,9 @@ void pool_free(struct pool *pool);
 bool pool_acquire(struct pool *pool);
 void pool_release(struct pool *pool);
 
+/* Lets only so many threads, the caller's included, work on the jobs of whoever has the pool. */
+void pool_narrow(struct pool *pool, size_t threads);
+
 /* Runs every task and returns when all are done. A NULL pool runs them on this thread. */
 void pool_run(struct pool *pool, size_t tasks, pool_task *task, void *state);
 

@@ -6,12 +6,17 @@ struct blas_traits blas_traits(void)
     return (struct blas_traits){"plain loops", "none", 4, false};
 }
 
-int blas_enter(void)
+convae_status blas_check_room(void)
 {
-    return 0;
+    return CONVAE_OK;
 }
 
-void blas_leave([[maybe_unused]] int host_limit)
+struct blas_visit blas_enter(size_t threads)
+{
+    return (struct blas_visit){.threads = threads};
+}
+
+void blas_leave([[maybe_unused]] const struct blas_visit *visit)
 {
 }
 

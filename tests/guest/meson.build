@@ -1,0 +1,19 @@
+support_sources += files('tour.c')
+if has_images and csv.found()
+  suites += [
+    'guest/address_space',
+    'guest/process',
+    'guest/threads',
+  ]
+endif
+suites += ['guest/thread_count']
+
+# This host links neither the library nor OpenBLAS, so that closing really unloads them.
+test('guest-loading',
+  executable('test-guest-loading', 'test_loading.c', '../support/runner.c',
+    include_directories: test_include,
+    dependencies: check,
+    build_by_default: false,
+  ),
+  suite: 'guest', timeout: 600, depends: libconvae, env: {'LIBCONVAE': libconvae.full_path()},
+)
