@@ -51,7 +51,8 @@ if get_option('kernels_only')
     include_directories: private_include,
   )
 else
-  foreach folder : ['core', 'layers', 'net', 'data', 'model', 'onnx', 'train', 'tasks', 'command']
+  foreach folder : ['core', 'layers', 'net', 'data', 'model', 'onnx', 'train', 'tasks', 'command',
+      'guest', 'fuzz']
     subdir(folder)
   endforeach
   test_dependencies = [check, lib_dependencies]
