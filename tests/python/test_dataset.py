@@ -49,6 +49,7 @@ def test_images_of_several_sizes_keep_their_order(random):
         values, labels = data.read_labelled(index, 1)
         assert np.array_equal(values[0, 0], image) and labels == [index]
     assert convae.Network("input 1x20x20; dense 2").predict(data).shape == (7, 2)
+    assert convae.Network("input 1x20x20; dense 2").predict(images[:1]).shape == (1, 2)
     images[5][0, 0] = np.inf
     with pytest.raises(convae.ArgumentError, match="image 5"):
         convae.Dataset(images)

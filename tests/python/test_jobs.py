@@ -41,6 +41,8 @@ def test_the_denoiser_cleans_any_size(random):
     for colour in np.zeros((16, 16, 3)), np.zeros((2, 16, 16, 3)):
         with pytest.raises(convae.ArgumentError, match="channels_last"):
             denoiser.clean(colour)
+    with pytest.raises(convae.ArgumentError, match="reshape its rows"):
+        denoiser.fit(clean.reshape(16, -1), noise=25)
     assert denoiser.fit(noisy, targets=clean, steps=2)[-1].step == 2
 
 

@@ -1,5 +1,6 @@
 """Threads, signals and forks."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -96,6 +97,29 @@ def test_ctrl_c_stops_a_long_prediction(ctrl_c):
     with pytest.raises(KeyboardInterrupt):
         ctrl_c()
         network.predict(np.zeros((10**6, 1), np.float32))
+
+
+def test_an_interruption_at_any_moment_is_heard_and_leaves_no_lock_held(network, bars, random):
+    def use():
+        trainer.step(bars[0][:1], [0])
+        network.predict(bars[0][:1])
+
+    trainer = convae.Trainer(network)
+    gc.collect()  # Other tests' garbage may have finalisers, which swallow exceptions.
+    handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    tracebacks = []  # An interactive session keeps them, and whatever they refer to.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(use).result()
+        for delay in random.uniform(1e-5, 3e-4, 500):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, delay)
+                for _ in range(10**5):
+                    use()
+            except KeyboardInterrupt as interruption:
+                tracebacks.append(interruption)
+        signal.signal(signal.SIGALRM, handler)
+        pool.submit(use).result(timeout=30)
+    assert len(tracebacks) == 500
 
 
 def test_an_exception_in_a_log_handler_is_not_lost(network, bars, caplog):

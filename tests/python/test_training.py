@@ -1,5 +1,6 @@
 import gc
 import typing
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -91,6 +92,31 @@ def test_progress_stops_a_run_only_by_raising(network, bars):
     assert len(network.fit(*bars, epochs=2)) == 2
 
 
+def test_an_interrupted_run_resumes_to_the_same_bits(tmp_path, network, bars):
+    def interrupt(progress):
+        if progress.epoch == 3:
+            raise KeyboardInterrupt
+
+    unbroken, anew = network.copy(), network.copy()
+    unbroken.fit(*bars, epochs=6)
+    options = {"epochs": 6, "checkpoint": tmp_path / "run", "checkpoint_seconds": 60}
+    with pytest.raises(KeyboardInterrupt):
+        network.fit(*bars, **options, progress=interrupt)
+    with pytest.raises(convae.StateError):
+        anew.fit(*bars, **options, seed=1)
+    for resumed in network, anew:
+        assert [each.epoch for each in resumed.fit(*bars, **options)] == [4, 5, 6]
+        np.testing.assert_equal(resumed.weights(), unbroken.weights())
+
+
+def test_loading_counts_against_the_minutes(network, bars, monkeypatch):
+    monkeypatch.setattr(convae._dataset, "time", Mock(monotonic=Mock(side_effect=[0, 3600])))
+    trainer = Mock()
+    monkeypatch.setattr(convae._network, "Trainer", trainer)
+    network.fit(*bars, minutes=90, minutes_spent=5)
+    trainer.assert_called_once_with(network, minutes=90, minutes_spent=65)
+
+
 def test_progress_may_read_the_network_but_not_change_it(network, bars):
     undisturbed, losses = network.copy(), []
     undisturbed.fit(*bars, epochs=4)
@@ -130,15 +156,18 @@ def test_steps_scale_bytes_as_data_sets_do(network, bars):
 
 
 def test_a_trainer_is_freed_before_its_network_even_in_a_cycle(monkeypatch):
-    freed, release = [], convae._library._release
-    monkeypatch.setattr(
-        convae._library, "_release", lambda *a: (freed.append(ffi.typeof(a[1]).cname), release(*a))
-    )
+    freed, real = [], convae._library.lib
+    spies = {
+        name: lambda pointer, name=name: (freed.append(name), getattr(real, name)(pointer))
+        for name in ("convae_trainer_free", "convae_network_free")
+    }
+    monkeypatch.setattr(convae._library, "lib", Mock(wraps=real, **spies))
     network = convae.Network("input 3x1x1; dense 2")
     network.trainer = convae.Trainer(network)
     del network
     gc.collect()
-    assert ["trainer" in name for name in freed] == [True, False]
+    gc.collect()
+    assert freed == list(spies)
 
 
 def test_a_stack_gives_the_commands_very_bits(tmp_path, network, bars, command):

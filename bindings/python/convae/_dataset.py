@@ -3,6 +3,7 @@
 import functools
 import math
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
@@ -27,7 +28,7 @@ from ._arrays import (
 from ._context import Context, shared_context
 from ._errors import ArgumentError
 from ._library import CData, Handle, Path, Texts, ask, c_path, check, ffi, lib, text_of
-from ._options import FileOptions, Options, Split
+from ._options import FileOptions, Options, Split, TrainOptions
 
 if TYPE_CHECKING:
     from ._network import Network
@@ -39,18 +40,22 @@ def is_path(data: object) -> TypeGuard[Path]:
     return isinstance(data, str | os.PathLike)
 
 
-def is_array(data: object) -> bool:
-    """Whether it is one array, and not a data set, a path or a list of images of several sizes."""
-    if isinstance(data, list | tuple):
-        return len({np.shape(item) for item in data}) <= 1
-    return not isinstance(data, Dataset) and not is_path(data)
+def is_array(data: object, channels_last: bool = False) -> bool:
+    """Whether it is one array, and not a data set, a path or a list of images."""
+    if not isinstance(data, list | tuple):
+        return not isinstance(data, Dataset) and not is_path(data)
+    if not data or isinstance(data[0], list | tuple):
+        return True
+    shape = np.shape(data[0])
+    is_image = len(shape) == 2 or (len(shape) == 3 and shape[-1 if channels_last else 0] in (1, 3))
+    return not is_image and all(np.shape(item) == shape for item in data)
 
 
 class Dataset:
     """Samples, with labels, targets or neither. It never changes, so threads may share it.
 
     `data` is a file or a folder; an array of N, C, H, W or N, H, W or N, features; or a list of
-    images of several sizes. An array that suits is not copied, and must then stay as it is.
+    images of any sizes. An array that suits is not copied, and must then stay as it is.
     `labels` are class numbers, with -1 for none, or texts, or a file of either.
 
     Image files are held no larger than `network` needs, or else are shrunk by a whole factor to
@@ -61,6 +66,7 @@ class Dataset:
     # data sets from before that, by which an array of the wrong shape is still refused.
     _originals: tuple["Dataset", ...] = ()
     _array: Array | None = None  # The samples, if they are those of one array as it lies.
+    _minutes = 0.0  # Spent on making it, if the call that uses it did so.
 
     def __init__(
         self,
@@ -80,6 +86,7 @@ class Dataset:
             Dataset, data, labels, targets=targets, channels_last=channels_last, context=context,
             network=network, **options,
         )  # fmt: skip
+        is_list = not is_path(data) and not is_array(data, channels_last)
         if is_path(data):
             if is_path(labels):
                 options["labels"], labels = labels, None
@@ -88,12 +95,12 @@ class Dataset:
             self._open(data, network, options)
         elif is_path(labels):
             raise TypeError("a file of labels goes with data in files: give these as an array")
-        elif is_array(data):
+        elif not is_list:
             labels = self._wrap(_channels_first(data, channels_last), labels)
         else:
             self._gather(data, channels_last)
         if labels is not None:
-            self._label(as_labels(labels, len(self)), is_path(data) or is_array(data))
+            self._label(as_labels(labels, len(self)), keeps_size=not is_list)
         if targets is not None:
             self._aim_at(targets, split)
 
@@ -246,6 +253,10 @@ class Dataset:
             values = self.read(first, size, shape) if self._array is None else self._array[place]
             yield place, Dataset(values, context=self.context)
 
+    def _charge(self, options: TrainOptions) -> TrainOptions:
+        """The same options, with the loading counted against their minutes."""
+        return {**options, "minutes_spent": (options.get("minutes_spent") or 0) + self._minutes}
+
     def _check_fit(self, shape: Shape) -> Shape:
         for original in self._originals:
             own = original.shape()
@@ -285,7 +296,10 @@ def as_dataset(
 ) -> Dataset:
     """A data set of whatever a call was given."""
     if not isinstance(data, Dataset):
-        return Dataset(data, labels, targets=targets, **options)
+        start = time.monotonic()
+        dataset = Dataset(data, labels, targets=targets, **options)
+        dataset._minutes = (time.monotonic() - start) / 60
+        return dataset
     if labels is not None or targets is not None:
         raise TypeError("a Dataset takes its labels and targets when it is made")
     return data

@@ -2,17 +2,21 @@
 
 import os
 import weakref
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from operator import methodcaller
 from threading import RLock, get_ident
+from typing import TypeVar
 
 from ._errors import StateError
+
+Result = TypeVar("Result")
 
 
 class Guard:
     """Each reading thread holds a lock of its own, and a writer holds them all.
 
-    So reading is one built-in `with`, which is quick, and which Ctrl-C cannot leave half done.
+    Only built-in code takes and releases them. That is quick, and Ctrl-C cannot leave it half done.
     """
 
     def __init__(self) -> None:
@@ -32,16 +36,20 @@ class Guard:
                 lock = self._readers.setdefault(get_ident(), RLock())
         return lock
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        with self._gate, ExitStack() as held:
+    def write(self, change: Callable[[], Result]) -> Result:
+        """Calls `change` once no other thread uses the handle. Its callbacks may still read it."""
+        held: list[RLock] = []
+        releases = map(methodcaller("release"), held)
+        with self._gate:
             if self._writer is not None:
                 raise StateError("a callback cannot change what is being trained")
-            held.callback(setattr, self, "_writer", None)
-            self._writer = get_ident()
-            for lock in list(self._readers.values()):
-                held.enter_context(lock)
-            yield
+            try:
+                self._writer = get_ident()
+                held.extend(filter(methodcaller("acquire"), list(self._readers.values())))
+                return change()
+            finally:
+                self._writer = None
+                list(releases)
 
 
 _guards: weakref.WeakSet[Guard] = weakref.WeakSet()

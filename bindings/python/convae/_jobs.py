@@ -36,7 +36,13 @@ def _images(
     **options: Any,  # noqa: ANN401
 ) -> Dataset:
     if is_array(data):
-        data = as_images(data)  # type: ignore[arg-type]
+        array = np.asarray(data)
+        if array.ndim == 2 and options["split"] == "train":
+            raise ArgumentError(
+                f"the array's shape is {array.shape}, but a job learns from images: reshape its "
+                "rows to N, C, H, W, or give a single image in a list"
+            )
+        data = as_images(array)
     if targets is not None and is_array(targets):
         targets = as_images(targets)  # type: ignore[arg-type]
     return as_dataset(data, labels, targets, **options)
@@ -56,7 +62,11 @@ class _Job(Network):
 
     @classmethod
     def _train(cls, data: Dataset, options: TrainOptions, **fields: object) -> Self:
-        design, training, handle = cls._design(fields), Training(options), Handle("network")
+        design, training, handle = (
+            cls._design(fields),
+            Training(data._charge(options)),
+            Handle("network"),
+        )
         try:
             handle.make(
                 cls._function("train"), data._handle.pointer, design.pointer, training.pointer
@@ -71,10 +81,9 @@ class _Job(Network):
         return cls._adopt(handle, data.context)
 
     def _fit(self, data: Dataset, options: TrainOptions, *designs: Options) -> list[Progress]:
-        training = Training(options)
+        training = Training(data._charge(options))
         pointers = self._handle.pointer, data._handle.pointer, *(each.pointer for each in designs)
-        with self._guard.writing():
-            return training.run(self._function("fit"), *pointers, training.pointer)
+        return training.run(self._guard, self._function("fit"), *pointers, training.pointer)
 
 
 class _AnySizeJob(_Job):

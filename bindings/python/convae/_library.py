@@ -14,7 +14,8 @@ from . import _errors
 
 # The build writes this module from the headers.
 ffi: Any = importlib.import_module("convae._declarations").ffi
-lib: Any = ffi.dlopen(str(importlib.resources.files("convae") / "libconvae.so"))
+# Never unloaded, as the threads of a context that outlives the interpreter are still in it.
+lib: Any = ffi.dlopen(str(importlib.resources.files("convae") / "libconvae.so"), os.RTLD_NODELETE)
 
 CData: TypeAlias = Any
 Path: TypeAlias = str | os.PathLike[str]
@@ -57,27 +58,28 @@ def callback(signature: str, function: Callable[..., object], error: int | None 
 
 
 class Handle:
-    """Owns a convae_NOUN, and keeps what that `needs` alive until it has been freed."""
+    """Owns a convae_NOUN, and keeps what that `needs` alive.
+
+    C code frees it. Python code that ran then would swallow a Ctrl-C.
+    """
 
     def __init__(self, noun: str, *needs: object) -> None:
         self.pointer: CData = ffi.NULL
-        self._cell = ffi.new(f"convae_{noun} **")
-        # Unlike __del__, this keeps its order when a cycle is collected. It is set up first, so
-        # that Ctrl-C leaks nothing, and skipped at exit, when a daemon thread may be in a call.
-        free = getattr(lib, f"convae_{noun}_free")
-        weakref.finalize(self, _release, free, self._cell, needs).atexit = False
+        self._noun = noun
+        self._needs = needs
 
     def make(self, function: Callable[..., int], *arguments: object) -> "Handle":
-        """Takes what `function` stores through its last argument."""
+        """Takes what `function` stores through its last argument, even if Ctrl-C came meanwhile."""
+        cell, free = ffi.new(f"convae_{self._noun} **"), getattr(lib, f"convae_{self._noun}_free")
         try:
-            check(function(*arguments, self._cell))
+            check(function(*arguments, cell))
         finally:
-            self.pointer = self._cell[0]
+            self.pointer = ffi.gc(cell[0], free)
         return self
 
-
-def _release(free: Callable[[CData], None], cell: CData, _needs: object) -> None:
-    free(cell[0])
+    def free_with(self, owner: object) -> None:
+        """Frees it before what it needs, even if `owner` dies in a cycle, which has no order."""
+        weakref.finalize(owner, lambda: ffi.release(self.pointer)).atexit = False
 
 
 def c_text(text: str | None) -> CData:

@@ -145,9 +145,8 @@ class Network:
     @classmethod
     def _make(cls, context: Context | None, function: Callable[..., int], *given: object) -> Self:
         context = context or shared_context()
-        return cls._adopt(
-            Handle("network").make(function, context._handle.pointer, *given), context
-        )
+        handle = Handle("network").make(function, context._handle.pointer, *given)
+        return cls._adopt(handle, context)
 
     @classmethod
     def _adopt(cls, handle: Handle, context: Context) -> Self:
@@ -186,8 +185,7 @@ class Network:
             check(function(self._handle.pointer, *arguments))
 
     def _write(self, function: Callable[..., int], *arguments: object) -> None:
-        with self._guard.writing():
-            check(function(self._handle.pointer, *arguments))
+        self._guard.write(lambda: check(function(self._handle.pointer, *arguments)))
 
     def _derive(self, function: Callable[..., int], *arguments: object) -> Handle:
         with self._guard.reading():
@@ -286,9 +284,12 @@ class Network:
                 raise ArgumentError(f"array {name} has the shape {shape}, not {array.shape}")
             if not np.isfinite(array).all():
                 raise ArgumentError(f"the values for array {name} hold NaN or infinity")
-        with self._guard.writing():
+
+        def copy_all() -> None:
             for name, array in arrays.items():
                 check(function(handle.pointer, c_text(name), c_array(array), array.size))
+
+        self._guard.write(copy_all)
 
     def freeze(self, *layers: str, frozen: bool = True) -> None:
         """Keeps training from changing the named layers, or lets it again."""
@@ -366,11 +367,8 @@ class Network:
         with self._guard.reading():
             for place, part in dataset._parts(self._part, self._input):
                 results = c_array(classes[place], "int32_t[]"), c_array(confidences[place])
-                check(
-                    lib.convae_dataset_classify(
-                        part._handle.pointer, self._handle.pointer, *results
-                    )
-                )
+                handles = part._handle.pointer, self._handle.pointer
+                check(lib.convae_dataset_classify(*handles, *results))
             names = self._class_names()
         texts = classes.astype(np.str_) if names is None else np.array(names)[classes]
         return Classification(classes, texts, confidences)
@@ -407,7 +405,8 @@ class Network:
 
         After Ctrl-C, or an exception in `progress`, it keeps the last whole step.
         """
-        return Trainer(self, **options).fit(data, labels, targets=targets)
+        dataset = self._dataset(data, labels, targets, split="train")
+        return Trainer(self, **dataset._charge(options)).fit(dataset)
 
     # Copies and files
 

@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
 from ._errors import ArgumentError
+from ._guard import Guard
 from ._library import CData, Path, c_path, c_text, check, lib, new_struct
 from ._progress import Progress, Watcher
 
@@ -88,6 +89,7 @@ class TrainOptions(TypedDict, total=False):
     epochs: Count
     steps: Count
     minutes: Positive
+    minutes_spent: Annotated[float | None, _real]
     batch: Count
     seed: Index
     optimizer: Literal["sgd", "adamw", "muon", "sdlm"] | None
@@ -104,6 +106,8 @@ class TrainOptions(TypedDict, total=False):
     scale: Amount
     squeeze: Amount
     shear: Amount
+    checkpoint: File
+    checkpoint_seconds: Positive
     progress: Callable[[Progress], object] | None
 
 
@@ -190,8 +194,12 @@ class Training(Options):
         super().__init__("train_options", TrainOptions, {**given, "progress": None})
         self._watcher = Watcher(self.pointer, given.get("progress"))
 
-    def run(self, function: Callable[..., int], *arguments: object) -> list[Progress]:
+    def run(self, guard: Guard, function: Callable[..., int], *arguments: object) -> list[Progress]:
         """Calls a function that trains, and returns the report that ended each epoch."""
-        epochs = self._watcher.epochs = list[Progress]()
-        check(function(*arguments))
-        return epochs
+
+        def train() -> list[Progress]:
+            epochs = self._watcher.epochs = list[Progress]()
+            check(function(*arguments))
+            return epochs
+
+        return guard.write(train)

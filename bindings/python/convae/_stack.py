@@ -1,5 +1,6 @@
 """Stacks of auto-encoders, which learn a network's first weights without labels."""
 
+import functools
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -50,20 +51,15 @@ class Stack:
 
     def fit(self, data: Data, **options: Unpack[TrainOptions]) -> list[Progress]:
         """Trains the stages in turn. Epochs and steps count for each, and minutes for them all."""
-        training = Training(options)
         dataset = self._network._dataset(data, split="train")
-        with self._guard.writing():
-            return training.run(
-                lib.convae_stack_train,
-                self._handle.pointer,
-                dataset._handle.pointer,
-                training.pointer,
-            )
+        training = Training(dataset._charge(options))
+        pointers = self._handle.pointer, dataset._handle.pointer, training.pointer
+        return training.run(self._guard, lib.convae_stack_train, *pointers)
 
     def initialise(self, network: Network) -> None:
         """Gives its weights and preprocessing to a network that begins with the same layers."""
-        with self._guard.reading(), network._guard.writing():
-            check(lib.convae_stack_initialise(self._handle.pointer, network._handle.pointer))
+        with self._guard.reading():
+            network._write(functools.partial(lib.convae_stack_initialise, self._handle.pointer))
 
     def encode(self, data: Data) -> Floats:
         """The top stage's code for each sample."""

@@ -33,14 +33,13 @@ class Trainer:
     def __init__(self, network: "Network", **options: Unpack[TrainOptions]) -> None:
         self.network = network
         self._training = Training(options)
-        with network._guard.writing():
-            self._handle = Handle("trainer", network._handle).make(
-                lib.convae_trainer_new, network._handle.pointer, self._training.pointer
-            )
+        self._handle = Handle("trainer", network._handle)
+        pointers = network._handle.pointer, self._training.pointer
+        network._guard.write(lambda: self._handle.make(lib.convae_trainer_new, *pointers))
+        self._handle.free_with(self)
 
     def _call(self, function: Callable[..., int], *arguments: object) -> None:
-        with self.network._guard.writing():
-            check(function(self._handle.pointer, *arguments))
+        self.network._guard.write(lambda: check(function(self._handle.pointer, *arguments)))
 
     def _tensor(self, samples: Array, shape: Shape) -> Handle:
         context = self.network.context
@@ -53,10 +52,8 @@ class Trainer:
     ) -> list[Progress]:
         """Shuffles, distorts, schedules and validates. Returns the report that ended each epoch."""
         dataset = self.network._dataset(data, labels, targets, split="train")
-        with self.network._guard.writing():
-            return self._training.run(
-                lib.convae_trainer_fit, self._handle.pointer, dataset._handle.pointer
-            )
+        pointers = self._handle.pointer, dataset._handle.pointer
+        return self._training.run(self.network._guard, lib.convae_trainer_fit, *pointers)
 
     def _run_batch(
         self,
