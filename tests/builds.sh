@@ -3,8 +3,8 @@
 #
 #     tests/builds.sh CHECK FOLDER DATA [SUITE...]
 #
-# Without arguments, it lists the checks. Paths are absolute. Builds are kept in FOLDER, and DATA
-# holds digits. The checks that run suites take all of them, unless some are named.
+# Without arguments, it lists the checks. Paths are absolute. Builds are kept in FOLDER, and DATA is
+# as for installed.sh. The checks that run suites take all of them, unless some are named.
 set -euo pipefail
 # shellcheck source=tests/installed/common.sh
 source "$(dirname "$0")/installed/common.sh"
@@ -19,6 +19,7 @@ needed_by() {
 }
 
 run_suites() {
+    ((${#suites[@]})) || ninja -C "$build"
     meson test -C "$build" --print-errorlogs "$@" "${suites[@]}"
 }
 
@@ -42,6 +43,7 @@ check_core() {
     convae eval model.safetensors "$data" | awk '$1 == "error" { print "test", $0 }' | has_learned
     fails_with -Dimages=enabled convae draw model.safetensors -o filters.png
     fails_with -Dimages=enabled convae predict model.safetensors "$data-strings"
+    fails_with -Donnx=enabled convae export model.safetensors -o model.onnx
 }
 
 # The host keeps meson's default build type, and takes the library shared and then static.
@@ -83,48 +85,55 @@ check_future() {
 
 check_clang() {
     CC=clang-22 configure "$build" --werror -Dauto_features=enabled
-    ninja -C "$build"
     clang++-22 -std=c++23 "${strict[@]}" -fsyntax-only -I "$root/include" \
         "$root/tests/installed/test_cpp.cpp"
     run_suites
 }
 
-# unpack_arm64 FOLDER PACKAGE...: unpacks them and all that they need. apt keeps its records
-# there too, so the system's own stay as they are.
-unpack_arm64() {
-    local sysroot=$1 records=$1/apt package link
-    local apt=(apt-get -q -o APT::Architecture=arm64 -o APT::Architectures=arm64
+# unpack FOLDER ARCHITECTURE ARGUMENT...: unpacks the packages that apt would install on an empty
+# system, from Debian 12 and its backports. The system's own records stay as they are.
+unpack() {
+    local records=$1/apt package link
+    local apt=(apt-get -q -o "APT::Architecture=$2" -o "APT::Architectures=$2"
         -o "Dir::State=$records" -o "Dir::State::status=$records/status" -o "Dir::Cache=$records"
+        -o "Dir::Etc::sourcelist=$records/sources.list" -o Dir::Etc::sourceparts=-
         -o Debug::NoLocking=true)
-    shift
-    [[ $(cat "$sysroot/packages" 2>/dev/null) != "$*" ]] || return 0
-    rm -rf "$sysroot"
+    [[ $(cat "$1/request" 2>/dev/null) != "$*" ]] || return 0
+    rm -rf "$1"
     mkdir -p "$records"/{lists,archives}/partial
     touch "$records/status"
+    # shellcheck disable=SC2016 # apt fills these in.
+    apt-get indextargets --format '$(REPO_URI) $(RELEASE)' 'Release: bookworm' | sort -u |
+        awk '{ print "deb", $1, $2, "main"; print "deb", $1, $2 "-backports main" }' \
+            >"$records/sources.list"
     "${apt[@]}" update
-    "${apt[@]}" install -y --download-only --no-install-recommends "$@"
+    "${apt[@]}" install -y --download-only --no-install-recommends "${@:3}"
     for package in "$records"/archives/*.deb; do
-        dpkg-deb -x "$package" "$sysroot"
+        dpkg-deb -x "$package" "$1"
     done
     rm -rf "$records"
-    find "$sysroot" -lname '/*' | while read -r link; do
-        ln -sfnr "$sysroot$(readlink "$link")" "$link"
+    find "$1" -lname '/*' | while read -r link; do
+        ln -sfnr "$1$(readlink "$link")" "$link"
     done
-    # What Debian's alternatives would do.
-    ln -sr "$sysroot"/usr/lib/aarch64-linux-gnu/{openblas-pthread/libopenblas.so.0,}
-    ln -sr "$sysroot"/usr/lib/aarch64-linux-gnu/{openblas-pthread/pkgconfig/openblas.pc,pkgconfig}
-    echo "$*" >"$sysroot/packages"
+    echo "$*" >"$1/request"
 }
 
 check_aarch64() {
     local sysroot=$build-sysroot libraries
     mapfile -t libraries < <(printf '%s\n' "${build_packages[@]}" | grep -- '-dev$')
-    unpack_arm64 "$sysroot" "${libraries[@]}" check libgcc-12-dev
+    unpack "$sysroot" arm64 "${libraries[@]}" check libgcc-12-dev
+    # What Debian's alternatives would do.
+    ln -sfr "$sysroot"/usr/lib/aarch64-linux-gnu/{openblas-pthread/libopenblas.so.0,}
+    ln -sfr "$sysroot"/usr/lib/aarch64-linux-gnu/{openblas-pthread/pkgconfig/openblas.pc,pkgconfig}
+    # Debian 12's own qemu aborts when the child of a process with threads starts one.
+    unpack "$build-qemu" "$(dpkg --print-architecture)" qemu-user/bookworm-backports
+    PATH=$build-qemu/usr/bin:$PATH
+
     printf "[constants]\nroot = '%s'\nsysroot = '%s'\n" "$root" "$sysroot" >"$sysroot.ini"
     configure "$build" --werror -Dauto_features=enabled --cross-file "$root/tests/aarch64.ini" \
         --cross-file "$sysroot.ini" --cross-file "$root/tests/aarch64-whole.ini"
-    ninja -C "$build"
-    CK_TIMEOUT_MULTIPLIER=10 run_suites --timeout-multiplier 10
+    # OpenBLAS ends its threads just before a fork, after which qemu can hang in the child.
+    OPENBLAS_NUM_THREADS=1 CK_TIMEOUT_MULTIPLIER=10 run_suites --timeout-multiplier 10
 }
 
 run_check "$@"

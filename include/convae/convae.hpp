@@ -164,6 +164,7 @@ template <class... Parameters, class... Arguments>
 /*
  * Makes `callback`, which must outlive the training, its progress callback. It takes a
  * convae_progress, and returns true to cancel. What it throws cancels too, and reaches the caller.
+ * This takes the options' `user`, which their other callbacks then get too.
  */
 template <std::predicate<const convae_progress &> Callback>
 void on_progress(convae_train_options &options, Callback &callback)
