@@ -23,8 +23,8 @@ static void check(convae_status status)
 static int sum(void *user, float *values, size_t count)
 {
     const MPI_Comm *ranks = user;
-    return count > INT_MAX ||
-           MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_FLOAT, MPI_SUM, *ranks) != MPI_SUCCESS;
+    return count > INT_MAX || MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_FLOAT, MPI_SUM,
+                                            *ranks) != MPI_SUCCESS;
 }
 
 static int print_epoch(void *user, const convae_progress *progress)

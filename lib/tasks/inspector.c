@@ -129,7 +129,7 @@ static convae_status score_at_size(const struct inspector *inspector, const conv
                                    struct sample *heat)
 {
     const convae_context *context = inspector->network->context;
-    struct sample small;
+    struct sample small = {};
     TRY(inspector_score(inspector, data, sample, score, &small));
     const convae_status status = plane_resize(context, small, shape, heat);
     memory_free(context, (void *)small.values);
