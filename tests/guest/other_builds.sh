@@ -17,7 +17,7 @@ build() {
     for suite in $2; do
         targets+=("tests/test-$suite")
     done
-    configure "$out/$1" -Dtests=enabled "${@:3}"
+    configure "$out/$1" -Dtests=enabled --werror "${@:3}"
     ninja -C "$out/$1" "${targets[@]}"
 }
 
