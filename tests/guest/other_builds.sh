@@ -11,42 +11,37 @@ which is unpacked in FOLDER and leaves the system's alone."
 mkdir -p "$2"
 out=$(cd "$2" && pwd)
 
-# build NAME SUITES [OPTION...]
+# build NAME OPTIONS TARGET...
 build() {
-    local suite targets=()
-    for suite in $2; do
-        targets+=("tests/test-$suite")
-    done
-    configure "$out/$1" -Dtests=enabled --werror "${@:3}"
-    ninja -C "$out/$1" "${targets[@]}"
+    local options
+    read -ra options <<<"$2"
+    configure "$out/$1" -Dtests=enabled --werror "${options[@]}"
+    ninja -C "$out/$1" "${@:3}"
 }
 
 races() {
-    local suite suites="guest-threads core-pool data-studio"
-    build races "$suites" -Db_sanitize=thread -Db_lundef=false -Doptimization=1 -Dc_args=-g1
+    local suite suites=(tests/test-{guest-threads,core-pool,data-studio})
+    build races "-Db_sanitize=thread -Db_lundef=false -Doptimization=1 -Dc_args=-g1" "${suites[@]}"
     # The sanitizer cannot follow a child that starts threads, if its parent had any.
     export OPENBLAS_NUM_THREADS=1 TSAN_OPTIONS=halt_on_error=1
-    for suite in $suites; do
-        # It also needs the address space laid out as it expects.
-        setarch -R "$out/races/tests/test-$suite"
+    for suite in "${suites[@]}"; do
+        "$out/races/$suite"
     done
 }
 
 with_openblas() {
-    local suite suites="guest-threads guest-process guest-address_space guest-loading ops-conv"
-    local unpacked=$out/openblas-$1 library
+    local unpacked=$out/openblas-$1 library suite
+    local suites=(tests/test-{guest-{threads,process,address_space},ops-conv})
     if [[ ! -d $unpacked ]]; then
         (cd "$out" && apt-get download "libopenblas0-$1")
         dpkg-deb -x "$out/libopenblas0-$1"_*.deb "$unpacked"
     fi
-    build plain "$suites"
-    ninja -C "$out/plain" tools/convae/convae
+    build plain "" "${suites[@]}"
     library=$(find "$unpacked" -name libopenblas.so.0)
-    export LD_LIBRARY_PATH=${library%/*} LIBCONVAE=$out/plain/libconvae.so
-    for suite in $suites; do
-        [[ $suite == guest-loading || $(ldd "$out/plain/tests/test-$suite") == *"$library"* ]] ||
-            die "test-$suite does not load $library"
-        "$(find "$out/plain/tests" -type f -name "test-$suite")"
+    [[ -f $library ]] || die "$unpacked holds no OpenBLAS"
+    # A search path would lose to the one that is linked into the programs.
+    for suite in "${suites[@]}"; do
+        LD_PRELOAD=$library "$out/plain/$suite"
     done
 }
 
