@@ -179,6 +179,7 @@ def test_missing_names_are_no_class(bars):
         (np.eye(3), "one-hot"),
         ([0, 0.5, 1], r"sample 1 .* 0\.5"),
         (np.array([0, 1, 2**32]), "sample 2"),
+        ([0, np.inf, 1], "sample 1 .* inf"),
         ([0, 1, -2], "-2"),
         (["a", "b\0", "c"], "null byte"),
     ],

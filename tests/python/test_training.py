@@ -140,6 +140,8 @@ def test_a_loop_of_ones_own_follows_calculus(random):
     trainer.backward(2 * (trainer.forward(x) - wanted) / errors.size)
     np.testing.assert_allclose(trainer.gradients()["d.weight"], 2 * slopes, atol=1e-6)
 
+    with pytest.raises(convae.ArgumentError, match="3 targets for 4"):
+        trainer.step(x, targets=wanted[1:])
     trainer.set_gradients({"d.bias": [1, -1]})
     trainer.set_learning_rate(0.25)
     trainer.update()

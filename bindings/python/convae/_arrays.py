@@ -100,7 +100,7 @@ def as_targets(values: ArrayLike, wanted: Shape | None) -> Array:
 
 def as_labels(labels: object, samples: int) -> NDArray[np.int32] | list[str | None]:
     """Class numbers with -1 for no label or, if any label is a string, texts with None."""
-    array = np.asarray(labels, None if isinstance(labels, np.ndarray) else object)
+    array = np.asarray(labels, None if hasattr(labels, "dtype") else object)
     if array.shape not in ((samples,), (samples, 1)):
         raise ArgumentError(
             f"the labels' shape is {array.shape}, but {samples} samples need ({samples},)"
@@ -112,9 +112,12 @@ def as_labels(labels: object, samples: int) -> NDArray[np.int32] | list[str | No
         if any(isinstance(item, str) for item in items):
             return [None if is_unlabelled(item) else str(item) for item in items]
         array = np.array([-1 if item is None else item for item in items], np.float64)
-    with np.errstate(invalid="ignore"):
-        numbers = array.astype(np.int32)
-    if (wrong := np.flatnonzero(numbers != array)).size:
+    # NumPy warns of casting a float that is out of range.
+    castable = (
+        np.where(abs(array) < np.float64(2**31), array, -1) if array.dtype.kind == "f" else array
+    )
+    numbers = castable.astype(np.int32)
+    if (wrong := (numbers != array).nonzero()[0]).size:
         raise ArgumentError(
             f"the label of sample {wrong[0]} (from 0) is {array[wrong[0]]}, which is no class's "
             "number: give values to regress on as targets"

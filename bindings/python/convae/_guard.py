@@ -11,6 +11,7 @@ from typing import TypeVar
 from ._errors import StateError
 
 Result = TypeVar("Result")
+_acquire, _release = methodcaller("acquire"), methodcaller("release")
 
 
 class Guard:
@@ -39,13 +40,13 @@ class Guard:
     def write(self, change: Callable[[], Result]) -> Result:
         """Calls `change` once no other thread uses the handle. Its callbacks may still read it."""
         held: list[RLock] = []
-        releases = map(methodcaller("release"), held)
+        releases = map(_release, held)
         with self._gate:
             if self._writer is not None:
                 raise StateError("a callback cannot change what is being trained")
             try:
                 self._writer = get_ident()
-                held.extend(filter(methodcaller("acquire"), list(self._readers.values())))
+                held.extend(filter(_acquire, list(self._readers.values())))
                 return change()
             finally:
                 self._writer = None

@@ -85,7 +85,7 @@ class _Output:
         self.shape = shape
         self.axes: tuple[int, ...] = (math.prod(shape[: 4 - rank]), *shape[4 - rank :])
         handles = network.context._handle.pointer, network._handle.pointer
-        self._request = ffi.new(
+        self.request = ffi.new(
             "convae_python_request *", (*handles, self.name, network._input, shape)
         )
 
@@ -95,7 +95,7 @@ class _Output:
             inputs, results = ffi.from_buffer(samples), ffi.from_buffer(outputs)
             check(
                 lib.convae_python_predict(
-                    self._request, count, C_TYPES[samples.dtype], inputs, results
+                    self.request, count, C_TYPES[samples.dtype], inputs, results
                 )
             )
         return outputs

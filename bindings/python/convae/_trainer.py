@@ -15,10 +15,10 @@ from ._arrays import (
     as_labels,
     as_samples,
     as_targets,
-    c_array,
     tensor_on,
 )
 from ._dataset import Data, Dataset
+from ._errors import ArgumentError
 from ._library import Handle, Path, check, ffi, lib, text_of
 from ._options import Training, TrainOptions
 from ._progress import Progress
@@ -41,11 +41,15 @@ class Trainer:
     def _call(self, function: Callable[..., int], *arguments: object) -> None:
         self.network._guard.write(lambda: check(function(self._handle.pointer, *arguments)))
 
-    def _tensor(self, samples: Array, shape: Shape) -> Handle:
-        context = self.network.context
-        if samples.dtype != np.float32 or samples.shape[1:] != shape:
-            samples = Dataset(samples, context=context).read(shape=shape)
-        return tensor_on(samples, shape, context._handle)
+    def _floats(self, samples: Array, shape: Shape) -> Floats:
+        """Scaled and fitted as a data set's samples are."""
+        if samples.dtype == np.float32 and samples.shape[1:] == shape:
+            return samples
+        return Dataset(samples, context=self.network.context).read(shape=shape)
+
+    def _tensor(self, values: ArrayLike, shape: Shape) -> tuple[Floats, Handle]:
+        samples = self._floats(as_samples(values, shape), shape)
+        return samples, tensor_on(samples, shape, self.network.context._handle)
 
     def fit(
         self, data: Data, labels: Labels | Path | None = None, *, targets: "Data | None" = None
@@ -56,26 +60,25 @@ class Trainer:
         return self._training.run(self.network._guard, lib.convae_trainer_fit, *pointers)
 
     def _run_batch(
-        self,
-        function: Callable[..., int],
-        inputs: ArrayLike,
-        labels: ArrayLike | None,
-        targets: ArrayLike | None,
+        self, inputs: ArrayLike, labels: ArrayLike | None, targets: ArrayLike | None, updates: bool
     ) -> float:
-        shape, output = self.network.input_shape, self.network._last.shape
-        samples = as_samples(inputs, shape)
-        numbers = None if labels is None else as_labels(labels, len(samples))
-        if isinstance(numbers, list):
-            raise TypeError("a batch takes the numbers of classes, not their names")
-        tensor = self._tensor(samples, shape)
-        wanted = None if targets is None else self._tensor(as_targets(targets, output), output)
+        shape, output = self.network._input, self.network._last
+        samples = self._floats(as_samples(inputs, shape), shape)
+        c_labels = c_targets = ffi.NULL
+        if labels is not None:
+            numbers = as_labels(labels, len(samples))
+            if isinstance(numbers, list):
+                raise TypeError("a batch takes the numbers of classes, not their names")
+            c_labels = ffi.from_buffer(numbers)
+        if targets is not None:
+            wanted = self._floats(as_targets(targets, output.shape), output.shape)
+            if len(wanted) != len(samples):
+                raise ArgumentError(f"there are {len(wanted)} targets for {len(samples)} samples")
+            c_targets = ffi.from_buffer(wanted)
         loss = ffi.new("double *")
-        self._call(
-            function,
-            tensor.pointer,
-            ffi.NULL if numbers is None else c_array(numbers, "int32_t[]"),
-            ffi.NULL if wanted is None else wanted.pointer,
-            loss,
+        batch = updates, len(samples), ffi.from_buffer(samples), c_labels, c_targets, loss
+        self.network._guard.write(
+            lambda: check(lib.convae_python_step(output.request, self._handle.pointer, *batch))
         )
         return float(loss[0])
 
@@ -87,7 +90,7 @@ class Trainer:
         targets: ArrayLike | None = None,
     ) -> float:
         """`compute_gradients` and `update` in one. With no labels or targets, it reconstructs."""
-        return self._run_batch(lib.convae_trainer_step, inputs, labels, targets)
+        return self._run_batch(inputs, labels, targets, updates=True)
 
     def compute_gradients(
         self,
@@ -97,21 +100,18 @@ class Trainer:
         targets: ArrayLike | None = None,
     ) -> float:
         """Replaces the gradients with one batch's, and returns its loss."""
-        return self._run_batch(lib.convae_trainer_compute_gradients, inputs, labels, targets)
+        return self._run_batch(inputs, labels, targets, updates=False)
 
     def forward(self, inputs: ArrayLike) -> Floats:
         """The outputs as in training, for a loss of your own."""
-        network = self.network
-        samples = as_samples(inputs, network.input_shape)
-        tensor = self._tensor(samples, network.input_shape)
-        outputs, results = network._room_for(samples, None)
+        samples, tensor = self._tensor(inputs, self.network.input_shape)
+        outputs, results = self.network._room_for(samples, None)
         self._call(lib.convae_trainer_forward, tensor.pointer, results.pointer)
         return outputs
 
     def backward(self, output_gradients: ArrayLike) -> None:
         """Replaces the gradients, given the loss's derivative by each output of `forward`."""
-        shape = self.network._last.shape
-        tensor = self._tensor(as_samples(as_floats(output_gradients), shape), shape)
+        _, tensor = self._tensor(as_floats(output_gradients), self.network._last.shape)
         self._call(lib.convae_trainer_backward, tensor.pointer)
 
     def update(self) -> None:
@@ -135,6 +135,5 @@ class Trainer:
 
     def estimate_curvature(self, inputs: ArrayLike) -> None:
         """What the optimiser "sdlm" needs before `step`, and again as the weights change."""
-        shape = self.network.input_shape
-        tensor = self._tensor(as_samples(inputs, shape), shape)
+        _, tensor = self._tensor(inputs, self.network.input_shape)
         self._call(lib.convae_trainer_estimate_curvature, tensor.pointer)
