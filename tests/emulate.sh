@@ -10,7 +10,7 @@ shift
 
 for variable in $(compgen -e); do
     program=${!variable}
-    if [[ $program == /* && -f $program && $(readelf -h "$program" 2>&1) == *AArch64* ]]; then
+    if [[ $program == /* && -x $program && $(readelf -l "$program" 2>&1) == *ld-linux-aarch64* ]]; then
         # Other suites may be running the script, so a whole one takes its place.
         printf '#!/bin/sh\nexec %s "$@"\n' "${emulator[*]@Q} ${program@Q}" >"$program.$$"
         chmod +x "$program.$$"

@@ -77,6 +77,24 @@ convae_status convae_context_measure_peak(const convae_context *context, double 
 
 
 typedef struct convae_layer convae_layer;
+typedef enum convae_border {
+    CONVAE_BORDER_CONSTANT = 0,
+    CONVAE_BORDER_REFLECT = 1,
+    CONVAE_BORDER_EDGE = 2,
+    CONVAE_BORDER_WRAP = 3,
+} convae_border;
+typedef enum convae_sampling {
+    CONVAE_SAMPLING_LINEAR = 0,
+    CONVAE_SAMPLING_FLOOR = 1,
+    CONVAE_SAMPLING_CEIL = 2,
+    CONVAE_SAMPLING_ROUND_DOWN = 3,
+    CONVAE_SAMPLING_ROUND_UP = 4,
+} convae_sampling;
+typedef enum convae_align {
+    CONVAE_ALIGN_EDGES = 0,
+    CONVAE_ALIGN_CORNERS = 1,
+    CONVAE_ALIGN_ORIGIN = 2,
+} convae_align;
 typedef struct convae_layer_options {
     uint32_t size;
     uint32_t units;
@@ -87,13 +105,19 @@ typedef struct convae_layer_options {
     uint32_t extra[2];
     uint32_t groups;
     uint32_t no_bias;
-    convae_shape shape;
+    convae_shape
+        shape;
     float amount;
     const char *name;
     const char *source;
     const uint8_t *table;
     uint32_t table_inputs;
     uint32_t trained;
+    uint32_t before[2], after[2];
+    uint32_t border;
+    float value;
+    uint32_t sampling, align;
+    float epsilon;
 } convae_layer_options;
 convae_status convae_layer_new(convae_context *context, const char *kind,
                                           const convae_layer_options *options,
@@ -126,6 +150,7 @@ typedef struct convae_network_info {
     uint64_t connections;
     const char *description;
     const char *job;
+    uint32_t input_rank, output_rank;
 } convae_network_info;
 typedef struct convae_layer_info {
     uint32_t size;
@@ -134,7 +159,7 @@ typedef struct convae_layer_info {
     const char *kind;
     const char *text;
     convae_shape output;
-    uint32_t flat;
+    uint32_t rank;
     uint64_t parameters, connections;
 } convae_layer_info;
 typedef struct convae_array_info {
@@ -257,7 +282,7 @@ convae_status convae_dataset_classify_with_gaps(const convae_dataset *dataset,
 convae_status convae_tensor_save_libsvm(const convae_tensor *tensor,
                                                    const convae_dataset *labelled,
                                                    const char *path);
-convae_status convae_tensor_save(const convae_tensor *tensor, int flat,
+convae_status convae_tensor_save(const convae_tensor *tensor, uint32_t rank,
                                             const char *path);
 
 
@@ -324,6 +349,9 @@ typedef struct convae_train_options {
     double shift, rotation, scale, squeeze, shear;
     uint32_t rank, ranks;
     int (*sum)(void *user, float *values, size_t count);
+    const char *checkpoint;
+    double checkpoint_seconds;
+    double minutes_spent;
 } convae_train_options;
 typedef struct convae_evaluation {
     uint32_t size;
@@ -495,6 +523,12 @@ convae_status convae_network_open(convae_context *context, const char *name,
                                              uint64_t seed, convae_network **network);
 convae_status convae_network_save(const convae_network *network, const char *path);
 convae_status convae_path_check_writable(convae_context *context, const char *path);
+
+
+convae_status convae_network_export_onnx(const convae_network *network,
+                                                    const char *path);
+convae_status convae_network_import_onnx(convae_context *context, const char *path,
+                                                    convae_network **network);
 
 
 convae_status convae_network_draw_filters(const convae_network *network,
