@@ -1,17 +1,18 @@
 #!/usr/bin/env bash
 # Checks other ways to build the library. Each compiles all of it again, so they are slow.
 #
-#     tests/builds.sh CHECK FOLDER DATA [SUITE...]
+#     tests/builds.sh CHECK PREFIX DATA FOLDER [SUITE...]
 #
-# Without arguments, it lists the checks. Paths are absolute. Builds are kept in FOLDER, and DATA is
-# as for installed.sh. The checks that run suites take all of them, unless some are named.
+# Without arguments, it lists the checks. PREFIX and DATA are as for installed.sh, and builds are
+# kept in FOLDER. The checks that run suites take all of them, unless some are named.
 set -euo pipefail
 # shellcheck source=tests/installed/common.sh
 source "$(dirname "$0")/installed/common.sh"
 
-build=${2-}/${1-}
+PATH=${2-}/bin:$PATH
 data=${3-}
-suites=("${@:4}")
+build=${4-}/${1-}
+suites=("${@:5}")
 
 # needed_by FILE: prints the libraries that it asks for itself, other than the C library's.
 needed_by() {

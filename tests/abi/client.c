@@ -104,7 +104,7 @@ START_TEST(data_is_read)
     begin(_i);
     convae_tensor *zeros;
     MUST(convae_tensor_new(context, 5, &(convae_shape){1, 2, 3}, &zeros));
-    MUST(convae_tensor_save(zeros, 0, "zeros.npy"));
+    MUST(convae_tensor_save(zeros, 3, "zeros.npy"));
     MUST(convae_dataset_open(context, "zeros.npy", OLD(convae_dataset_options, split), &images));
     auto info = OLD(convae_dataset_info, samples);
     MUST(convae_dataset_get_info(images, info));
