@@ -11,9 +11,23 @@ enum {
     PREFETCH_BYTES = 4096
 };
 
-static convae_shape output_shape(const convae_network *network)
+/* Images are fitted as images, and arrays lie as the network has them. */
+static convae_shape shape_for(struct image_form form, bool is_image)
 {
-    return network_shape(network, (int)network->layer_count - 1);
+    const convae_shape shape = form.shape;
+    return form.is_channels_last && !is_image
+               ? (convae_shape){shape.rows, shape.columns, shape.channels}
+               : shape;
+}
+
+static convae_status check(const struct sample_list *samples, struct image_form form,
+                           const char *role)
+{
+    for (size_t i = 0; i < samples->store_count; i++) {
+        const struct store *store = samples->stores[i];
+        TRY(fit_check_store(store, shape_for(form, store_sample(store, 0).is_image), role));
+    }
+    return CONVAE_OK;
 }
 
 /* Without targets of its own, a sample is its own target. */
@@ -26,13 +40,13 @@ convae_status feed_init(struct feed *feed, const convae_dataset *dataset,
                         const convae_network *network)
 {
     *feed = (struct feed){.dataset = dataset, .network = network};
-    return fit_check(&dataset->inputs, network->input, "the network's input");
+    return check(&dataset->inputs, network_input_form(network), "the network's input");
 }
 
 convae_status feed_check_targets(const struct feed *feed)
 {
-    return fit_check(targets_of(feed->dataset), output_shape(feed->network),
-                     "the network's output");
+    return check(targets_of(feed->dataset), network_output_form(feed->network),
+                 "the network's output");
 }
 
 /* Scratch holds the planes of a sample before they are interleaved, and then the fitting's own. */
@@ -42,15 +56,18 @@ static size_t planes_floats(convae_shape shape)
     return both_orders_agree ? 0 : round_up(shape_values(shape), LINE_FLOATS);
 }
 
-static size_t scratch_for(const struct sample_list *samples, convae_shape shape)
+static size_t scratch_for(const struct sample_list *samples, struct image_form form)
 {
-    return planes_floats(shape) + fit_scratch(samples, shape);
+    if (!form.is_channels_last)
+        return planes_floats(form.shape) + fit_scratch(samples, form.shape);
+    return 2 * round_up(shape_values(form.shape), LINE_FLOATS) +
+           size_max(fit_scratch(samples, form.shape), fit_scratch(samples, shape_for(form, false)));
 }
 
 size_t feed_scratch(const struct feed *feed)
 {
-    return size_max(scratch_for(&feed->dataset->inputs, feed->network->input),
-                    scratch_for(targets_of(feed->dataset), output_shape(feed->network)));
+    return size_max(scratch_for(&feed->dataset->inputs, network_input_form(feed->network)),
+                    scratch_for(targets_of(feed->dataset), network_output_form(feed->network)));
 }
 
 static float draw(struct random *random, float bound)
@@ -107,11 +124,12 @@ static const struct movement *draw_movement(const struct feed *feed, size_t plac
     if (!is_affine && bounds->shift <= 0 && !bounds->mirrors)
         return nullptr;
     struct random random = {random_derive(feed->seed, place)};
-    *movement = is_affine ? draw_affine(&random, bounds, feed->network->input)
-                          : draw_shift(&random, bounds->shift, feed->network->input);
+    const convae_shape shape = network_input_form(feed->network).shape;
+    *movement =
+        is_affine ? draw_affine(&random, bounds, shape) : draw_shift(&random, bounds->shift, shape);
     if (bounds->mirrors && random_below(&random, 2)) {
         const struct linear_map column = movement->column;
-        const float last = (float)(feed->network->input.columns - 1);
+        const float last = (float)(shape.columns - 1);
         movement->column =
             (struct linear_map){last - column.origin, -column.per_row, -column.per_column};
     }
@@ -123,9 +141,32 @@ static size_t sample_at(const struct feed *feed, size_t place)
     return feed->order ? feed->order[place] : place;
 }
 
-static void load(const struct slice *slice, struct sample sample, convae_shape shape,
+/* Such a network's layers take an image's rows for channels, and so hold them innermost. */
+static void load_channels_last(const struct slice *slice, struct sample sample,
+                               struct image_form form, const struct movement *movement, float *to)
+{
+    const convae_shape shape = form.shape;
+    const size_t floats = round_up(shape_values(shape), LINE_FLOATS);
+    float *planes = slice->scratch, *unmoved = planes + floats, *scratch = unmoved + floats;
+    if (!sample.is_image) {
+        fit_sample(&(struct fitting){slice->kernels, shape_for(form, false), nullptr, scratch},
+                   sample, planes);
+        to_channels_first(slice->kernels, shape, 1, planes, unmoved);
+        sample = (struct sample){unmoved, shape, CONVAE_TYPE_FLOAT32, false};
+    }
+    fit_sample(&(struct fitting){slice->kernels, shape, movement, scratch}, sample, planes);
+    to_channels_last(slice->kernels, (convae_shape){shape.channels * shape.rows, 1, shape.columns},
+                     1, planes, to);
+}
+
+static void load(const struct slice *slice, struct sample sample, struct image_form form,
                  const struct movement *movement, float *to)
 {
+    if (form.is_channels_last) {
+        load_channels_last(slice, sample, form, movement, to);
+        return;
+    }
+    const convae_shape shape = form.shape;
     const size_t planes = planes_floats(shape);
     const struct fitting fitting = {slice->kernels, shape, movement, slice->scratch + planes};
     fit_sample(&fitting, sample, planes > 0 ? slice->scratch : to);
@@ -147,14 +188,15 @@ static void prefetch(const struct feed *feed, size_t place)
 void feed_load(void *state, const struct slice *slice, float *inputs)
 {
     const struct feed *feed = state;
+    const struct image_form form = network_input_form(feed->network);
     const size_t end = slice->first + slice->count;
     prefetch(feed, slice->first);
     for (size_t place = slice->first; place < end; place++) {
         if (place + 1 < end)
             prefetch(feed, place + 1);
         struct movement movement;
-        load(slice, list_sample(&feed->dataset->inputs, sample_at(feed, place)),
-             feed->network->input, draw_movement(feed, place, &movement), inputs);
+        load(slice, list_sample(&feed->dataset->inputs, sample_at(feed, place)), form,
+             draw_movement(feed, place, &movement), inputs);
         preprocess(slice->kernels, feed->network, 1, inputs);
         inputs += shape_values(feed->network->input);
     }
@@ -164,12 +206,11 @@ void feed_load_target(const struct feed *feed, const struct slice *slice, size_t
                       float *target)
 {
     const struct sample_list *targets = targets_of(feed->dataset);
-    const convae_shape shape = output_shape(feed->network);
+    const struct image_form form = network_output_form(feed->network);
+    const bool moves = shape_same_size(form.shape, network_input_form(feed->network).shape);
     struct movement movement;
-    load(slice, list_sample(targets, sample_at(feed, place)), shape,
-         shape_same_size(shape, feed->network->input) ? draw_movement(feed, place, &movement)
-                                                      : nullptr,
-         target);
+    load(slice, list_sample(targets, sample_at(feed, place)), form,
+         moves ? draw_movement(feed, place, &movement) : nullptr, target);
 }
 
 int32_t feed_label(const struct feed *feed, size_t place)

@@ -62,17 +62,21 @@ static const char *advice(convae_shape from, convae_shape to)
     return shape_values(from) == shape_values(to) ? "; reshape it to N, C, H, W" : "";
 }
 
+convae_status fit_check_store(const struct store *store, convae_shape shape, const char *role)
+{
+    const bool takes_any_image = shape.channels == 1 || shape.channels == 3;
+    if (!fits(store_sample(store, 0), shape) || (store->mixed && !takes_any_image))
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "%s has samples of " SHAPE_FORMAT ", but %s is " SHAPE_FORMAT "%s", store->name,
+                    SHAPE_FIELDS(store->shape), role, SHAPE_FIELDS(shape),
+                    advice(store->shape, shape));
+    return CONVAE_OK;
+}
+
 convae_status fit_check(const struct sample_list *samples, convae_shape shape, const char *role)
 {
-    for (size_t i = 0; i < samples->store_count; i++) {
-        const struct store *store = samples->stores[i];
-        const bool takes_any_image = shape.channels == 1 || shape.channels == 3;
-        if (!fits(store_sample(store, 0), shape) || (store->mixed && !takes_any_image))
-            return FAIL(CONVAE_ERROR_ARGUMENT,
-                        "%s has samples of " SHAPE_FORMAT ", but %s is " SHAPE_FORMAT "%s",
-                        store->name, SHAPE_FIELDS(store->shape), role, SHAPE_FIELDS(shape),
-                        advice(store->shape, shape));
-    }
+    for (size_t i = 0; i < samples->store_count; i++)
+        TRY(fit_check_store(samples->stores[i], shape, role));
     return CONVAE_OK;
 }
 

@@ -16,6 +16,7 @@ struct movement {
 
 /* Refuses samples that cannot take `shape`. `role` names what has it: "the network's input". */
 convae_status fit_check(const struct sample_list *samples, convae_shape shape, const char *role);
+convae_status fit_check_store(const struct store *store, convae_shape shape, const char *role);
 
 /* The floats of scratch that fit_sample needs for any of the samples, and for one. */
 size_t fit_scratch(const struct sample_list *samples, convae_shape shape);

@@ -23,22 +23,18 @@ static struct shrinking shrinking_to(const convae_network *network, convae_shape
                               PIXELS_PER_WANTED * size_max(shape.rows, shape.columns)};
 }
 
-static convae_shape output_of(const convae_network *network)
-{
-    return network_shape(network, (int)network->layer_count - 1);
-}
-
 struct shrinking shrinking_for_inputs(const convae_network *network)
 {
     /* An image may be its own target, and is then wanted at the output's size as well. */
-    const convae_shape output = output_of(network);
-    const bool has_one_size = shape_pixels(output) == 1 || shape_same_size(output, network->input);
-    return has_one_size ? shrinking_to(network, network->input) : (struct shrinking){};
+    const convae_shape input = network_input_form(network).shape;
+    const convae_shape output = network_output_form(network).shape;
+    const bool has_one_size = shape_pixels(output) == 1 || shape_same_size(output, input);
+    return has_one_size ? shrinking_to(network, input) : (struct shrinking){};
 }
 
 struct shrinking shrinking_for_targets(const convae_network *network)
 {
-    return shrinking_to(network, output_of(network));
+    return shrinking_to(network, network_output_form(network).shape);
 }
 
 /* The shape and type to hold. At its last size an image takes 16 bits, which keep the means. */

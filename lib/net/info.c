@@ -1,6 +1,7 @@
 /* Questions about a network's layers and arrays. */
 #include "core/sized.h"
 #include "core/utf8.h"
+#include "layers/kinds.h"
 #include "net/network.h"
 
 #include <string.h>
@@ -8,6 +9,25 @@
 convae_shape network_shape(const convae_network *network, int layer)
 {
     return layer == LAYER_INPUT ? network->input : network->layers[layer].output;
+}
+
+static bool permutes(const struct layer *layer, convae_shape order)
+{
+    return layer->kind == &permute_kind && shape_equal(layer->options.shape, order);
+}
+
+struct image_form network_input_form(const convae_network *network)
+{
+    const struct layer *first = network->layers;
+    const bool is_channels_last = permutes(first, (convae_shape){3, 1, 2});
+    return (struct image_form){is_channels_last ? first->output : first->input, is_channels_last};
+}
+
+struct image_form network_output_form(const convae_network *network)
+{
+    const struct layer *last = &network->layers[network->layer_count - 1];
+    const bool is_channels_last = permutes(last, (convae_shape){2, 3, 1});
+    return (struct image_form){is_channels_last ? last->input : last->output, is_channels_last};
 }
 
 size_t network_classes(const convae_network *network)

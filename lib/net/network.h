@@ -59,6 +59,15 @@ void network_initialise(convae_network *network, uint64_t seed);
 /* The output shape of a layer, or of LAYER_INPUT. */
 convae_shape network_shape(const convae_network *network, int layer);
 
+/* A network's input or output, seen as an image. */
+struct image_form {
+    convae_shape shape;
+    bool is_channels_last; /* The network's own shape is then rows, columns and channels. */
+};
+
+struct image_form network_input_form(const convae_network *network);
+struct image_form network_output_form(const convae_network *network);
+
 /* 0 unless the network is a classifier. */
 size_t network_classes(const convae_network *network);
 

@@ -74,7 +74,8 @@ static struct mapping choose_mapping(const convae_network *network, struct chann
 convae_status preprocessing_propose(struct ranks *ranks, convae_network *network,
                                     const convae_dataset *data)
 {
-    if (network->preprocessing_is_set)
+    /* A channels-last network's first axis is its rows, which must not be treated apart. */
+    if (network->preprocessing_is_set || network_input_form(network).is_channels_last)
         return CONVAE_OK;
     const size_t channels = network->input.channels;
     struct channel_statistics *measured = memory_new(network->context, channels, sizeof *measured);

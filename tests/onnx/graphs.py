@@ -194,6 +194,15 @@ def resizing(graph, shape, rng):
     return graph.then("Resize", nothing, *scales, mode=mode, **settings)
 
 
+def repeating(graph, shape, rng):
+    for axis in two_axes(shape, rng):
+        factor = rng.randint(2, 3)
+        repeats = [factor if i == axis + 1 else 1 for i in range(len(shape) + 2)]
+        shape = [size * factor if i == axis - 1 else size for i, size in enumerate(shape)]
+        graph.then("Unsqueeze", axes=[axis + 1]).then("Tile", repeats).then("Reshape", [0, *shape])
+    return graph
+
+
 def joining(graph, shape, rng):
     start, ends = graph.top, []
     for _ in range(2):
@@ -215,7 +224,7 @@ def random_graph(rng):
     graph = Graph(shape, rng.randint(7, 21), rng.choice(["N", "N", 1, 4]))
     for _ in range(rng.randint(2, 8)):
         steps = [function, arithmetic, transposition, reshaping, squeezing, product, reduction]
-        steps += [margins, joining, normalisation]
+        steps += [margins, repeating, joining, normalisation]
         steps += [convolution, pooling] * 3 * (len(shape) > 1)
         steps += [resizing, resizing] * (len(shape) == 3)
         steps += [unpooling] * (len(shape) == 3 and graph.opset >= 9)

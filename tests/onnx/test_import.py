@@ -76,6 +76,18 @@ def test_a_channels_last_model_reads_image_files(tmp_path):
     assert_close(np.load(tmp_path / "y.npy"), run_onnx(graph.model(), pixels[None] / np.float32(255)))
 
 
+def test_distortions_move_a_channels_last_image_as_any_other(tmp_path):
+    x, trained = noise(8, 3, 9, 7), []
+    for order in ([0, 1, 2, 3], [0, 2, 3, 1]):
+        graph = Graph(x.transpose(order).shape[1:]).then("Transpose", perm=np.argsort(order).tolist())
+        graph.then("Conv", graph.weights(3, 3, 3, 3), pads=[1] * 4).then("Transpose", perm=order)
+        model, data = imported(graph.model(), tmp_path), x.transpose(order).copy()
+        recipe = ["--steps", 5, "--augment", "affine", "--validation", 0, "--optimizer", "sgd"]
+        convae("train", model, saved(tmp_path / "data.npy", data), "-o", model, *recipe)
+        trained.append(predict(model, data).transpose(np.argsort(order)))
+    assert_close(*trained)
+
+
 def test_a_graph_of_bytes_gets_the_very_bytes(tmp_path):
     model = Graph([1, 4, 4]).then("Cast", to=TensorProto.FLOAT).then("Sub", 100.0).model()
     model.graph.input[0].type.tensor_type.elem_type = TensorProto.UINT8

@@ -34,7 +34,7 @@ def auto_encoder(x):
 
 def residual(x):
     main = through(x, layers.ZeroPadding2D(((0, 2), (1, 1))), layers.DepthwiseConv2D(3))
-    summed = layers.Add()([layers.Dense(5)(main), layers.Conv2D(5, 1)(x)])
+    summed = layers.Add()([layers.Conv2D(5, 1)(main), layers.Conv2D(5, 1)(x)])
     smooth = layers.UpSampling2D(interpolation="bilinear")(layers.Cropping2D(1)(summed))
     means = [layers.GlobalAveragePooling2D()(smooth), layers.GlobalMaxPooling2D()(summed)]
     return layers.Dense(3)(layers.Concatenate()(means))
@@ -66,7 +66,8 @@ def test_converted_models(design, opset, tmp_path):
     keras.utils.set_random_seed(opset)
     inputs, x = keras.Input(SHAPES[design]), noise(4, *SHAPES[design])
     model = keras.Model(inputs, design(inputs))
-    model(x, training=True)  # Gives batch norm statistics of its own.
+    # Biases of zero would vanish from the graph.
+    model.set_weights([array + abs(noise(*array.shape)) / 9 for array in model.get_weights()])
     signature = [tf.TensorSpec(inputs.shape, name="x")]
     graph, _ = tf2onnx.convert.from_function(tf.function(lambda x: model(x)), signature, opset)
     print(check_import(graph, x, tmp_path))

@@ -66,7 +66,7 @@ MODELS = {
     "auto-encoder": ((784,), lambda: nn.Sequential(
         nn.Unflatten(1, (1, 28, 28)), nn.ReflectionPad2d(1), nn.Conv2d(1, 4, 3, 2), nn.LeakyReLU(0.2),
         nn.AvgPool2d(3, 2, 1, count_include_pad=False), nn.Flatten(), nn.Linear(196, 16),
-        nn.BatchNorm1d(16), nn.Linear(16, 98), nn.Unflatten(1, (2, 7, 7)),
+        nn.BatchNorm1d(16, momentum=1.0), nn.Linear(16, 98), nn.Unflatten(1, (2, 7, 7)),
         nn.Upsample(scale_factor=2), nn.ConvTranspose2d(2, 1, 3, 2, 1, 1), nn.Sigmoid(), nn.Flatten())),
     "signal": ((2, 40), lambda: nn.Sequential(
         nn.Conv1d(2, 5, 5, 2), nn.BatchNorm1d(5), nn.ReLU(), nn.MaxPool1d(2), nn.ConvTranspose1d(5, 2, 4))),
@@ -77,7 +77,7 @@ MODELS = {
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(("opset", "is_free"), [(11, True), (13, False), (17, True), (18, True), (21, False)])
+@pytest.mark.parametrize(("opset", "is_free"), [(13, True), (14, False), (17, True), (18, True), (21, False)])
 @pytest.mark.parametrize("name", MODELS)
 def test_exported_models(name, opset, is_free, tmp_path):
     torch.manual_seed(opset)

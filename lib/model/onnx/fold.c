@@ -49,19 +49,17 @@ convae_status fold_constant_of_shape(struct node *node)
     return CONVAE_OK;
 }
 
-/* The operators differ in their first letters. */
-static double calculate(char initial, double a, double b)
+static double calculate(const struct node *node, double a, double b)
 {
-    switch (initial) {
-    case 'A':
+    if (node_is(node, "Add"))
         return a + b;
-    case 'S':
+    if (node_is(node, "Sub"))
         return a - b;
-    case 'M':
+    if (node_is(node, "Mul"))
         return a * b;
-    default:
+    if (node_is(node, "Div"))
         return a / b;
-    }
+    return node_integer(node, "fmod", 0) ? fmod(a, b) : a - floor(a / b) * b;
 }
 
 convae_status fold_arithmetic(struct node *node)
@@ -75,9 +73,8 @@ convae_status fold_arithmetic(struct node *node)
                       dims_text(&b->dims, false).text);
     TRY(constant_new(node->arena, &dims, a->type, &node->result, &numbers));
     for (size_t i = 0, count = dims_count(&dims); i < count; i++)
-        numbers[i] =
-            number_as(a->type, calculate(node->proto->op_type[0], constant_broadcast(a, &dims, i),
-                                         constant_broadcast(b, &dims, i)));
+        numbers[i] = number_as(a->type, calculate(node, constant_broadcast(a, &dims, i),
+                                                  constant_broadcast(b, &dims, i)));
     return CONVAE_OK;
 }
 

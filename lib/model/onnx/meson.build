@@ -12,6 +12,7 @@ schema = custom_target('onnx-schema',
 lib_sources += schema
 lib_sources += files(
   'arena.c',
+  'aspect.c',
   'chain.c',
   'constant.c',
   'document.c',
@@ -25,8 +26,9 @@ lib_sources += files(
   'read_arithmetic.c',
   'read_filters.c',
   'read_functions.c',
+  'read_margins.c',
   'read_poolings.c',
-  'read_sides.c',
+  'read_resizing.c',
   'read_views.c',
   'sweep.c',
   'symbols.c',

@@ -141,3 +141,11 @@ convae_status refuse_batch_axis(void)
 {
     return REFUSE("it works along the first axis, which must stay the batch");
 }
+
+convae_status node_axes_or_all(const struct node *node, size_t index, struct axes *axes)
+{
+    TRY(node_axes(node, "axes", index, node->result.dims.rank, axes));
+    if (axes->count == 0)
+        *axes = axes_leading(node->result.dims.rank);
+    return CONVAE_OK;
+}

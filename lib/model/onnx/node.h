@@ -75,6 +75,9 @@ struct axes {
 convae_status node_axes(const struct node *node, const char *name, size_t index, size_t rank,
                         struct axes *axes);
 
+/* Reads `axes` of the node's first input. Without a list of them, all are meant. */
+convae_status node_axes_or_all(const struct node *node, size_t index, struct axes *axes);
+
 /* The first `count` axes. */
 struct axes axes_leading(size_t count);
 

@@ -20,11 +20,11 @@ node_reader read_identity, read_reshape, read_flatten, read_squeeze, read_unsque
 node_reader read_conv, read_conv_transpose, read_gemm, read_matmul;
 node_reader read_max_pool, read_average_pool, read_max_unpool, read_reduction, read_global_pool;
 
-/* read_functions.c, read_arithmetic.c and read_sides.c. */
+/* read_functions.c, read_arithmetic.c, read_margins.c and read_resizing.c. */
 node_reader read_relu, read_leaky_relu, read_tanh, read_sigmoid, read_softmax, read_log,
     read_dropout, read_batch_normalization;
 node_reader read_arithmetic, read_concat;
-node_reader read_pad, read_slice, read_resize;
+node_reader read_pad, read_slice, read_resize, read_tile;
 
 /* fold.c, for constants alone. */
 node_reader fold_constant, fold_constant_of_shape, fold_arithmetic, fold_function, fold_gather,

@@ -42,11 +42,13 @@ static convae_status merge_repeats(struct symbols *symbols)
     return CONVAE_OK;
 }
 
-static void count_reader(const struct symbols *symbols, const char *name)
+static void count_reader(const struct symbols *symbols, const char *name, const char *op_type)
 {
     struct symbol *symbol = symbols_find(symbols, name);
-    if (symbol)
-        symbol->readers++;
+    if (!symbol)
+        return;
+    symbol->readers++;
+    symbol->shape_readers += strcmp(or_empty(op_type), "Shape") == 0;
 }
 
 convae_status symbols_list(struct arena *arena, const Onnx__Graph *graph, struct symbols *symbols)
@@ -71,9 +73,9 @@ convae_status symbols_list(struct arena *arena, const Onnx__Graph *graph, struct
 
     for (size_t i = 0; i < graph->n_nodes; i++) {
         for (size_t input = 0; input < graph->nodes[i]->n_inputs; input++)
-            count_reader(symbols, graph->nodes[i]->inputs[input]);
+            count_reader(symbols, graph->nodes[i]->inputs[input], graph->nodes[i]->op_type);
     }
     for (size_t i = 0; i < graph->n_outputs; i++)
-        count_reader(symbols, graph->outputs[i]->name);
+        count_reader(symbols, graph->outputs[i]->name, nullptr);
     return CONVAE_OK;
 }

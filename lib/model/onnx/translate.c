@@ -64,7 +64,7 @@ static convae_status order_nodes(struct translation *work, size_t last)
 
 static convae_status define(struct translation *work, struct symbol *symbol, struct value value)
 {
-    value.is_sole &= symbol->readers == 1;
+    value.is_sole &= symbol->readers - symbol->shape_readers == 1;
     TAKE(symbol->value, &work->document->arena, 1);
     *symbol->value = value;
     return CONVAE_OK;

@@ -1,143 +1,8 @@
-/* Pad, Slice and Resize, which change the lengths of any one or two axes. */
+/* Resize, Upsample and Tile. */
+#include "model/onnx/aspect.h"
 #include "model/onnx/operators.h"
-#include "model/onnx/sweep.h"
 
 #include <math.h>
-
-/* Which axes a layer sees as channels, rows and columns. The batch's stands in for one it lacks. */
-struct aspect {
-    size_t channels, sides[2];
-    struct dims dims; /* The flow's, with the channels first. */
-};
-
-static size_t choose_channels(const struct node *node, unsigned changing)
-{
-    size_t chosen = 0;
-    for (size_t axis = node->result.dims.rank; --axis > 0;) {
-        if (changing >> axis & 1U)
-            continue;
-        if (flow_has_channels_at(node->chain, &node->result, axis))
-            return axis;
-        chosen = axis;
-    }
-    return chosen;
-}
-
-/* Makes the flow maps of N, C, H, W, in which the `changing` axes are rows and columns. */
-static convae_status aspect_enter(struct node *node, unsigned changing, struct aspect *aspect)
-{
-    struct value *flow = &node->result;
-    const struct dims dims = flow->dims;
-    if (changing & 1U)
-        return refuse_batch_axis();
-    *aspect = (struct aspect){.channels = choose_channels(node, changing)};
-    for (size_t axis = 1; axis < dims.rank; axis++) {
-        if (axis == aspect->channels)
-            continue;
-        if (aspect->sides[0] != 0)
-            return REFUSE("it is supported only along two axes of three, not on %s",
-                          dims_text(&dims, true).text);
-        aspect->sides[0] = aspect->sides[1];
-        aspect->sides[1] = axis;
-    }
-    if (aspect->channels != 0)
-        TRY(flow_move_axis(node->chain, flow, aspect->channels, 1));
-    aspect->dims = flow->dims;
-    flow->dims = (struct dims){4,
-                               {1, dims.sizes[aspect->channels], dims.sizes[aspect->sides[0]],
-                                dims.sizes[aspect->sides[1]]}};
-    return flow_as_maps(node->chain, flow);
-}
-
-static convae_status aspect_leave(struct node *node, const struct aspect *aspect)
-{
-    struct value *flow = &node->result;
-    struct dims dims = aspect->dims;
-    for (size_t i = 0; i < 2; i++) {
-        if (aspect->sides[i] != 0)
-            dims.sizes[dims.rank - 2 + i] = flow->dims.sizes[2 + i];
-    }
-    flow->dims = dims;
-    return aspect->channels ? flow_move_axis(node->chain, flow, 1, aspect->channels) : CONVAE_OK;
-}
-
-/* What each axis gains at either end. What it loses is negative, and goes first. */
-struct margins {
-    double before[RANK_LIMIT], after[RANK_LIMIT];
-};
-
-static convae_status change_margins(struct node *node, const struct margins *margins,
-                                    struct draft pad)
-{
-    unsigned changing = 0;
-    for (size_t axis = 0; axis < RANK_LIMIT; axis++)
-        changing |= (unsigned)(margins->before[axis] != 0 || margins->after[axis] != 0) << axis;
-    if (!changing)
-        return CONVAE_OK;
-    struct aspect aspect;
-    struct draft crop = {.kind = &crop_kind};
-    TRY(aspect_enter(node, changing, &aspect));
-    for (size_t i = 0; i < 2; i++) {
-        const double before = margins->before[aspect.sides[i]];
-        const double after = margins->after[aspect.sides[i]];
-        (before < 0 ? &crop : &pad)->options.before[i] = (uint32_t)fabs(before);
-        (after < 0 ? &crop : &pad)->options.after[i] = (uint32_t)fabs(after);
-    }
-    TRY(flow_change_margins(node->chain, &node->result, &crop));
-    TRY(flow_change_margins(node->chain, &node->result, &pad));
-    return aspect_leave(node, &aspect);
-}
-
-/* Without a list of them, all axes are meant. */
-static convae_status read_axes(const struct node *node, size_t index, struct axes *axes)
-{
-    TRY(node_axes(node, "axes", index, node->result.dims.rank, axes));
-    if (axes->count == 0)
-        *axes = axes_leading(node->result.dims.rank);
-    return CONVAE_OK;
-}
-
-convae_status read_pad(struct node *node)
-{
-    static const char *const borders[] = {"constant", "reflect", "edge", "wrap", nullptr};
-    const double *value = &(double){node_real(node, "value", 0)};
-    size_t border;
-    struct list pads;
-    struct axes axes;
-    TRY(node_choice(node, "mode", borders, &border));
-    TRY(node_integers(node, "pads", 1, &pads));
-    if (node_input(node, 2))
-        TRY(node_numbers(node, 2, 1, &value));
-    TRY(read_axes(node, 3, &axes));
-    if (pads.count != 2 * axes.count)
-        return REFUSE("it has %zu pads for %zu axes", pads.count, axes.count);
-    struct margins margins = {};
-    for (size_t i = 0; i < axes.count; i++) {
-        margins.before[axes.items[i]] = pads.items[i];
-        margins.after[axes.items[i]] = pads.items[axes.count + i];
-    }
-    const float fill = border == CONVAE_BORDER_CONSTANT ? (float)*value : 0;
-    return change_margins(
-        node, &margins,
-        (struct draft){&pad_kind, .options = {.border = (uint32_t)border, .value = fill}});
-}
-
-convae_status read_slice(struct node *node)
-{
-    struct dims whole = node->result.dims;
-    whole.sizes[0] = node->batch > 0 ? (size_t)node->batch : INT32_MAX;
-    struct slicing slicing;
-    struct margins margins = {};
-    TRY(slicing_read(node, &whole, &slicing));
-    for (size_t axis = 0; axis < whole.rank; axis++) {
-        if (slicing.steps[axis] != 1)
-            return REFUSE("only steps of 1 are supported");
-        const double start = (double)slicing.starts[axis];
-        margins.before[axis] = -start;
-        margins.after[axis] = start + (double)slicing.dims.sizes[axis] - (double)whole.sizes[axis];
-    }
-    return change_margins(node, &margins, (struct draft){.kind = &pad_kind});
-}
 
 /* The sizes after resizing. A scale must give a whole number, as the layer knows only sizes. */
 static convae_status read_sizes(const struct node *node, struct dims *dims)
@@ -146,7 +11,7 @@ static convae_status read_sizes(const struct node *node, struct dims *dims)
     struct axes axes;
     TRY(node_list(node, "scales", node->opset < 11 ? 1 : 2, &scales));
     TRY(node_list(node, "sizes", 3, &sizes));
-    TRY(read_axes(node, NO_INPUT, &axes));
+    TRY(node_axes_or_all(node, NO_INPUT, &axes));
     if (scales.count + sizes.count != axes.count || (scales.count > 0 && sizes.count > 0))
         return REFUSE("it needs either a scale or a size for each of %zu axes", axes.count);
     *dims = node->result.dims;
@@ -251,4 +116,50 @@ convae_status read_resize(struct node *node)
                                .options.window = {rows / input.rows, columns / input.columns}};
     TRY(flow_transform_maps(node->chain, &node->result, &draft));
     return aspect_leave(node, &aspect);
+}
+
+/* Keras repeats the rows and then the columns, which one layer can do at once. */
+static convae_status add_upsampling(struct node *node, uint32_t down, uint32_t across)
+{
+    struct chain *chain = node->chain;
+    struct value *flow = &node->result;
+    const struct draft *last = chain->drafts[chain->last];
+    if (flow->layer == chain->last && flow->is_sole && last->kind == &upsample_kind &&
+        size_mul(down * across, (size_t)last->options.window[0] * last->options.window[1]) <=
+            SIDE_LIMIT) {
+        down *= last->options.window[0];
+        across *= last->options.window[1];
+        flow->layer = --chain->last;
+    }
+    return flow_transform_maps(chain, flow,
+                               &(struct draft){&upsample_kind, .options.window = {down, across}});
+}
+
+/* Repeating an axis of size 1 repeats each pixel of the axis before it. */
+convae_status read_tile(struct node *node)
+{
+    struct dims *dims = &node->result.dims, tiled = *dims;
+    struct list repeats;
+    TRY(node_integers(node, "repeats", 1, &repeats));
+    size_t axis = 0, count = 0;
+    for (size_t i = 0; i < repeats.count; i++) {
+        count += repeats.items[i] != 1;
+        axis = repeats.items[i] != 1 ? i : axis;
+    }
+    if (repeats.count != dims->rank || count != 1 || axis < 2 || dims->sizes[axis] != 1 ||
+        repeats.items[axis] < 1 || repeats.items[axis] > SIDE_LIMIT)
+        return REFUSE("it is supported only for repeating one later axis of size 1");
+    const uint32_t factor = (uint32_t)repeats.items[axis];
+    tiled.sizes[axis] = factor;
+    dims->rank--;
+    for (size_t i = axis; i < dims->rank; i++)
+        dims->sizes[i] = tiled.sizes[i + 1];
+
+    struct aspect aspect;
+    TRY(aspect_enter(node, 1U << (axis - 1), &aspect));
+    const bool is_down = aspect.sides[0] == axis - 1;
+    TRY(add_upsampling(node, is_down ? factor : 1, is_down ? 1 : factor));
+    TRY(aspect_leave(node, &aspect));
+    *dims = tiled;
+    return CONVAE_OK;
 }
