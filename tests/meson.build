@@ -71,6 +71,10 @@ harness = static_library('harness', harness_sources,
   build_by_default: false,
 )
 
+if not get_option('kernels_only')
+  subdir('faults')
+endif
+
 foreach suite : suites + kernel_suites
   name = suite.replace('/', '-')
   program = executable('test-' + name, suite.replace('/', '/test_') + '.c',

@@ -4,6 +4,7 @@
 #include "core/context.h"
 #include "core/memory.h"
 
+#include <errno.h>
 #include <float.h>
 
 enum {
@@ -42,11 +43,15 @@ convae_status parse_json(const convae_context *context, const char *text, size_t
     TRY(check_size(text, length, items_expected + SPARE_ITEMS, what));
     json_error_t error = {};
     const locale_t host_locale = uselocale(context->c_locale);
+    errno = 0;
     *value = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
+    /* jansson takes a string that it has no memory for as a fault of syntax. */
+    const bool lacks_memory = errno == ENOMEM;
     uselocale(host_locale);
     if (*value)
         return CONVAE_OK;
-    if (error.text[0] == '\0' || json_error_code(&error) == json_error_out_of_memory)
+    if (lacks_memory || error.text[0] == '\0' ||
+        json_error_code(&error) == json_error_out_of_memory)
         return FAIL(CONVAE_ERROR_MEMORY, "out of memory while reading %s", what);
     return FAIL(CONVAE_ERROR_FORMAT, "%s is damaged at byte %d: %s", what, error.position,
                 utf8_quote_all(error.text).text);

@@ -42,7 +42,11 @@ convae_status convae_network_open(convae_context *context, const char *name, uin
         return FAIL(CONVAE_ERROR_FILE,
                     "%s is neither a file nor the name of a built-in network, such as lenet5",
                     name);
-    if (safetensors_recognises(name))
+    /* A description may also come through a pipe, which cannot be read twice. */
+    bool is_model = false;
+    if (exists && S_ISREG(facts.st_mode))
+        TRY(safetensors_recognise(name, &is_model));
+    if (is_model)
         return convae_network_load(context, name, network);
     return open_description(context, name, seed, network);
 }

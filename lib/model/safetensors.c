@@ -15,16 +15,17 @@ enum {
     HEADER_LIMIT = 100000000
 };
 
-bool safetensors_recognises(const char *path)
+convae_status safetensors_recognise(const char *path, bool *is_model)
 {
     int descriptor;
     size_t length;
-    if (file_open(path, &descriptor, &length) != CONVAE_OK)
-        return false;
-    uint8_t start[sizeof(uint64_t) + 1];
-    const bool is_read = file_read_at(descriptor, path, 0, sizeof start, start) == CONVAE_OK;
+    uint8_t start[sizeof(uint64_t) + 1] = {};
+    TRY(file_open(path, &descriptor, &length));
+    const convae_status status =
+        file_read_at(descriptor, path, 0, size_min(length, sizeof start), start);
     close(descriptor);
-    return is_read && (memchr(start, 0, sizeof(uint64_t)) && start[sizeof(uint64_t)] == '{');
+    *is_model = memchr(start, 0, sizeof(uint64_t)) && start[sizeof(uint64_t)] == '{';
+    return status;
 }
 
 static convae_status check_header_length(const char *path, uint64_t length)

@@ -25,8 +25,8 @@ struct safetensors {
     size_t array_count;
 };
 
-/* True for a file that starts as this format does, and as no text could. */
-bool safetensors_recognises(const char *path);
+/* Whether a file starts as this format does, and as no text could. */
+convae_status safetensors_recognise(const char *path, bool *is_model);
 
 convae_status safetensors_open(const convae_context *context, const char *path,
                                struct safetensors *file);
