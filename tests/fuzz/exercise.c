@@ -37,8 +37,10 @@ static void predict_and_train(convae_context *context, convae_network *network,
     train_briefly(network, data);
 }
 
-static bool is_quick(const convae_network *network, const convae_network_info *info)
+bool fuzz_is_quick(const convae_network *network)
 {
+    convae_network_info *info = &(convae_network_info){.size = sizeof *info};
+    fuzz_require(convae_network_get_info(network, info) == CONVAE_OK, "a network describes itself");
     size_t values = shape_values(info->input), products = 0;
     for (size_t i = 0; i < info->layers; i++) {
         convae_layer_info layer = {.size = sizeof layer};
@@ -55,9 +57,7 @@ void fuzz_network(convae_context *context, convae_network *network)
 {
     static uint8_t bytes[BATCH * MOST_VALUES];
     convae_network_info info = {.size = sizeof info};
-    fuzz_require(convae_network_get_info(network, &info) == CONVAE_OK,
-                 "a network describes itself");
-    if (!is_quick(network, &info))
+    if (!fuzz_is_quick(network) || convae_network_get_info(network, &info) != CONVAE_OK)
         return;
     for (size_t i = 0; i < BATCH * shape_values(info.input); i++)
         bytes[i] = (uint8_t)(37 * i);

@@ -28,7 +28,10 @@ char *fuzz_text(struct fuzz_input input);
 /* Opens data, whole and as a share, and then trains and predicts on it. */
 convae_status fuzz_data(convae_context *context, const char *path, const char *labels);
 
-/* Predicts with a network and takes a step of training, unless it is too large to be quick. */
+/* Whether a network is small enough to run. */
+bool fuzz_is_quick(const convae_network *network);
+
+/* Predicts with such a network, and takes a step of training. */
 void fuzz_network(convae_context *context, convae_network *network);
 
 /* Ends the process, as a finding, unless `holds`. */

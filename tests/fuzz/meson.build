@@ -1,5 +1,6 @@
 # Each fuzzer is one file, NAME.c, with inputs to start from in corpus/NAME/. See fuzz.h.
-fuzzers = ['cifar', 'idx', 'npy']
+fuzzers = ['checkpoint', 'cifar', 'description', 'grammar', 'idx', 'model', 'npy']
+fuzzers += has_onnx ? ['onnx'] : []
 fuzzers += csv.found() ? ['pixel_sheet'] : []
 fuzzers += csv.found() and has_images ? ['label_sheet'] : []
 
