@@ -1,6 +1,7 @@
 /* SGD and AdamW, with the arithmetic of PyTorch's optimisers of those names. */
 #include "kernels/update.h"
 
+#include "core/sizes.h"
 #include "kernels/vector.h"
 
 constexpr float ADAM_EPSILON = 1e-8F;
@@ -44,4 +45,19 @@ static float slope(const float *gradients, const float *scales, size_t count)
     return sum_lanes(sum);
 }
 
-KERNEL_TABLE(update) = {.sgd = sgd, .adamw = adamw, .slope = slope};
+/* Four sums at once hide the latency of addition. */
+static float squares(const float *gradients, size_t count)
+{
+    vec sums[4] = {};
+    size_t at = 0;
+    while (at + COUNT_OF(sums) * LANES <= count) {
+        UNROLL
+        for (size_t i = 0; i < COUNT_OF(sums); i++, at += LANES)
+            sums[i] += load(gradients + at) * load(gradients + at);
+    }
+    for (; at < count; at += LANES)
+        sums[0] += load(gradients + at) * load(gradients + at);
+    return sum_lanes(sums[0] + sums[1] + sums[2] + sums[3]);
+}
+
+KERNEL_TABLE(update) = {.sgd = sgd, .adamw = adamw, .slope = slope, .squares = squares};

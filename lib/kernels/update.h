@@ -27,6 +27,8 @@ struct update_kernels {
     update_kernel *sgd, *adamw;
     /* The sum of the squared gradients times their scales: the slope of the loss along a step. */
     float (*slope)(const float *gradients, const float *scales, size_t count);
+    /* The same without scales. */
+    float (*squares)(const float *gradients, size_t count);
 };
 
 #endif

@@ -10,11 +10,6 @@
 
 #define ADVICE "lower the learning rate, and check the data for huge values"
 
-enum {
-    /* The kernel's sum is one chain of additions. The CPU overlaps those of short calls. */
-    SCAN_FLOATS = 16 * LINE_FLOATS
-};
-
 /* Times the first loss, or times one if that was lower. No run that is going well comes near. */
 constexpr double EXPLOSION = 100;
 
@@ -38,14 +33,10 @@ static void scan_part(void *state, size_t part, [[maybe_unused]] size_t worker)
     struct scan *scan = state;
     const convae_network *network = scan->trainer->network;
     const struct update_kernels *kernels = kernels_for(network->context)->update;
-    /* Any finite square times these is zero, and any other NaN. */
-    alignas(LINE_BYTES) static const float zeros[SCAN_FLOATS] = {};
     float sum = 0;
     for (size_t i = 0; i < network->array_count; i++) {
         const struct range floats = optimizer_part(network, i, scan->parts, part);
-        for (size_t at = floats.first; at < floats.end; at += SCAN_FLOATS)
-            sum += kernels->slope(scan->trainer->gradients + at, zeros,
-                                  size_min(SCAN_FLOATS, floats.end - at));
+        sum += kernels->squares(scan->trainer->gradients + floats.first, range_length(floats));
     }
     if (!isfinite(sum))
         atomic_store(&scan->overflows, true);

@@ -6,7 +6,7 @@
 
 convae_status check_finite(const char *what, const float *values, size_t count);
 
-/* Refuses gradients that an optimiser cannot take: those whose squares are not finite. */
+/* Refuses gradients that an optimiser cannot take: those whose squares overflow. */
 convae_status divergence_check_gradients(const convae_trainer *trainer,
                                          const struct computation *computation);
 

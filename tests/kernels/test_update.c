@@ -70,6 +70,12 @@ START_TEST(the_slope_matches)
         wanted += values[i] * values[i] * values[LENGTH + i];
     const float got = build_kernels(_i)->update->slope(values, values + LENGTH, LENGTH);
     assert_close(&got, &wanted, 1, 1e-5, "slope");
+
+    wanted = 0;
+    for (size_t i = 0; i < LENGTH; i++)
+        wanted += values[i] * values[i];
+    assert_close(&(float){build_kernels(_i)->update->squares(values, LENGTH)}, &wanted, 1, 1e-5,
+                 "squares");
     free(values);
 }
 END_TEST
