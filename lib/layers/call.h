@@ -18,7 +18,8 @@ struct layer_call {
     size_t samples;
     size_t first_sample, batch; /* Where these samples stand in the whole batch, and its size. */
     bool training;
-    uint64_t seed; /* Differs by step and layer. Backward gets the one that forward had. */
+    uint64_t seed;          /* Differs by step and layer. Backward gets the one that forward had. */
+    const uint32_t *places; /* NULL, or where each sample stands in a batch that ranks share. */
 
     const float *x;      /* In backward, only if the kind says that it reads it. */
     const float *source; /* The output of the layer named by with=, in forward. */

@@ -19,8 +19,9 @@ static void corrupt_lines(const void *state, struct range lines, [[maybe_unused]
     const size_t sample_values = shape_values(call->layer->input);
     const struct range values = values_of_lines(lines, call_inputs(call));
     for (size_t at = values.first; at < values.end;) {
+        const size_t sample = call->first_sample + at / sample_values;
         const struct noise noise = {
-            .key = random_derive(call->seed, call->first_sample + at / sample_values),
+            .key = random_derive(call->seed, call->places ? call->places[sample] : sample),
             .first = (uint32_t)(at % sample_values),
             .amount = call->layer->options.amount,
             .scale = job->scale,

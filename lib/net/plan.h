@@ -53,6 +53,9 @@ void plan_free(struct plan *plan);
 void plan_run(struct plan *plan, const struct computation *computation,
               const struct plan_hooks *hooks, uint64_t seed, float *gradients);
 
+/* Until it is given NULL, each sample draws the noise of its place here in a larger batch. */
+void plan_set_places(struct plan *plan, const uint32_t *places);
+
 /*
  * Gives the context's `profile` callback, if any, the steps run since the last report, and then the
  * update if it took any time. Call it outside the computation.

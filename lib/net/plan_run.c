@@ -141,6 +141,7 @@ static void run_layer(const struct run *run, const struct turn *turn, const stru
         .batch = run->samples,
         .training = plan->request.mode != PLAN_PREDICT,
         .seed = random_derive(plan->seed, (uint64_t)(layer - plan->network->layers)),
+        .places = plan->places,
         .x = operand(plan, turn, step, OPERAND_X),
         .source = operand(plan, turn, step, OPERAND_SOURCE),
         .y = operand(plan, turn, step, OPERAND_Y),
@@ -238,6 +239,11 @@ void plan_predict(struct plan *plan, const struct computation *computation,
 {
     run_steps((struct run){plan, computation->pool, hooks, .first_sample = first, .samples = count},
               0, plan->step_count);
+}
+
+void plan_set_places(struct plan *plan, const uint32_t *places)
+{
+    plan->places = places;
 }
 
 void plan_run(struct plan *plan, const struct computation *computation,

@@ -114,6 +114,7 @@ struct plan {
     bool is_prepared;
     uint64_t prepared_revision;
     uint64_t seed;
+    const uint32_t *places;
     struct plan *next; /* In a cache of idle plans. */
 
     /* While profiling: a row of seconds by the wall clock, then each worker's in the latest phase.

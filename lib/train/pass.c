@@ -65,7 +65,9 @@ static void find_gradients(convae_trainer *trainer, const struct computation *co
         trainer->loss = 0;
         return;
     }
+    plan_set_places(trainer->plans[0].plan, pass->places);
     trainer_run_plan(trainer, computation, &pass->hooks);
+    plan_set_places(trainer->plans[0].plan, nullptr);
     trainer->loss = pass->loss_sum(pass->state) / (double)pass->samples;
 }
 
@@ -115,6 +117,7 @@ convae_status pass_run_batch(convae_trainer *trainer, struct batch *batch, doubl
         .state = judge,
         .own_samples = judge->samples,
         .samples = judge->samples + judge->samples_elsewhere,
+        .places = batch->places,
         .updates = batch->updates,
         .rate = batch->rate,
     };

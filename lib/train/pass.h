@@ -10,6 +10,7 @@ struct pass {
     double (*loss_sum)(const void *state); /* Over this rank's samples, once the plan has run. */
     const void *state;
     size_t own_samples, samples; /* On this rank, which may have none, and on all. */
+    const uint32_t *places; /* NULL, or those of the plan's samples in the batch of all ranks. */
     bool updates; /* Whether to go on from the gradients, and move the weights at `rate`. */
     double rate;
 };
@@ -24,6 +25,7 @@ struct batch {
     void (*load)(void *state, const struct slice *slice, float *inputs);
     void *load_state;
     struct judge judge; /* The trainer supplies its objective and verdicts. */
+    const uint32_t *places;
     bool updates;
     double rate;
 };

@@ -14,14 +14,13 @@ struct portion {
     struct feed *feed;
     struct judge judge; /* Of the whole batch. */
     size_t count;
-    uint32_t *places; /* Of each of the rank's samples in the batch. */
+    uint32_t *places; /* Of each of the rank's samples in the batch, and then of the repeats. */
 };
 
 /* A slice of the one sample that lies `index` into the portion, at its place in the batch. */
 static struct slice slice_at(const struct portion *portion, const struct slice *slice, size_t index)
 {
-    return (struct slice){portion->places[index % portion->count], 1, slice->kernels,
-                          slice->scratch};
+    return (struct slice){portion->places[index], 1, slice->kernels, slice->scratch};
 }
 
 static void load(void *state, const struct slice *slice, float *inputs)
@@ -69,6 +68,8 @@ static convae_status run(convae_trainer *trainer, struct portion *portion, doubl
     }
     struct plan_request request = loss_request(&portion->judge, PLAN_TRAIN);
     request.samples = filled_size(trainer, portion->count, samples);
+    for (size_t i = portion->count; i < request.samples; i++)
+        portion->places[i] = portion->places[i - portion->count];
     if (portion->count > 0)
         TRY(trainer_take_plan(trainer, &request));
     const struct pass pass = {
@@ -77,6 +78,7 @@ static convae_status run(convae_trainer *trainer, struct portion *portion, doubl
         .state = &portion->judge,
         .own_samples = portion->count,
         .samples = samples,
+        .places = portion->places,
         .updates = true,
         .rate = rate,
     };
@@ -91,7 +93,7 @@ convae_status portion_run(convae_trainer *trainer, struct feed *feed, size_t sam
         .feed = feed,
         .judge = {&trainer->objective, samples,
                   memory_new(context, samples, sizeof(struct verdict)), .feed = feed},
-        .places = memory_new_raw(context, samples, sizeof(uint32_t)),
+        .places = memory_new(context, filled_size(trainer, samples, samples), sizeof(uint32_t)),
     };
     const convae_status status = portion.judge.verdicts && portion.places
                                      ? run(trainer, &portion, rate, loss)

@@ -1,5 +1,6 @@
 /* The calls for a training loop that the caller writes. */
 #include "core/floats.h"
+#include "core/memory.h"
 #include "net/boundary.h"
 #include "tensor/tensor.h"
 #include "train/curvature.h"
@@ -56,16 +57,38 @@ static double current_rate(convae_trainer *trainer, size_t samples)
     return trainer->default_rate;
 }
 
+/* The ranks' batches follow each other in one of `total` samples. `places` is for memory_free. */
+static convae_status place_among_ranks(convae_trainer *trainer, size_t samples, size_t *total,
+                                       uint32_t **places)
+{
+    struct ranks *ranks = &trainer->ranks;
+    if (!trainer->has_joined)
+        TRY(trainer_join_ranks(trainer));
+    double *counts;
+    TRY(ranks_gather(ranks, &(double){(double)samples}, 1, &counts));
+    size_t first = 0;
+    *total = 0;
+    for (size_t rank = 0; rank < ranks->count; rank++) {
+        first = rank == ranks->own ? *total : first;
+        *total += (size_t)counts[rank];
+    }
+    memory_free(ranks->context, counts);
+    *places = memory_new_raw(ranks->context, samples, sizeof **places);
+    for (size_t i = 0; *places && i < samples; i++)
+        (*places)[i] = (uint32_t)(first + i);
+    return *places ? CONVAE_OK : CONVAE_ERROR_MEMORY;
+}
+
 static convae_status run_tensors(convae_trainer *trainer, const convae_tensor *inputs,
                                  const int32_t *labels, const convae_tensor *targets, bool updates,
                                  double *loss)
 {
     TRY(check_inputs(trainer, inputs));
     TRY(set_truth(&trainer->objective, inputs->samples, labels, targets));
-    if (!trainer->has_joined)
-        TRY(trainer_join_ranks(trainer));
-    double total = (double)inputs->samples;
-    TRY(ranks_sum(&trainer->ranks, &total, 1));
+    size_t total = inputs->samples;
+    uint32_t *places = nullptr;
+    if (trainer->ranks.count > 1)
+        TRY(place_among_ranks(trainer, inputs->samples, &total, &places));
     struct tensor_loader loader = {trainer->network, inputs->values};
     struct batch batch = {
         .load = tensor_load,
@@ -73,11 +96,14 @@ static convae_status run_tensors(convae_trainer *trainer, const convae_tensor *i
         .judge = {.samples = inputs->samples,
                   .labels = labels,
                   .targets = targets ? targets->values : nullptr,
-                  .samples_elsewhere = (size_t)total - inputs->samples},
+                  .samples_elsewhere = total - inputs->samples},
+        .places = places,
         .updates = updates,
-        .rate = current_rate(trainer, (size_t)total),
+        .rate = current_rate(trainer, total),
     };
-    return pass_run_batch(trainer, &batch, loss);
+    const convae_status status = pass_run_batch(trainer, &batch, loss);
+    memory_free(trainer->network->context, places);
+    return status;
 }
 
 convae_status convae_trainer_step(convae_trainer *trainer, const convae_tensor *inputs,

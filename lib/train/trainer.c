@@ -193,9 +193,7 @@ convae_status trainer_take_plan(convae_trainer *trainer, const struct plan_reque
 
 uint64_t trainer_seed(const convae_trainer *trainer, enum seed_use use)
 {
-    /* Noise goes by a sample's place in the rank's own batch, so ranks would repeat each other. */
-    const uint64_t stream = use == SEED_NOISE ? use + ((uint64_t)trainer->ranks.own << 32) : use;
-    return random_derive(random_derive(trainer->options.seed, stream), trainer->batches);
+    return random_derive(random_derive(trainer->options.seed, use), trainer->batches);
 }
 
 void trainer_copy_statistics(convae_trainer *trainer, bool back)

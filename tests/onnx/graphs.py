@@ -227,7 +227,9 @@ def random_graph(rng):
         steps += [margins, repeating, joining, normalisation]
         steps += [convolution, pooling] * 3 * (len(shape) > 1)
         steps += [resizing, resizing] * (len(shape) == 3)
-        steps += [unpooling] * (len(shape) == 3 and graph.opset >= 9)
+        # Resizing makes near ties, whose winners rounding decides.
+        has_ties = any(node.op_type in ("Resize", "Upsample") for node in graph.nodes)
+        steps += [unpooling] * (len(shape) == 3 and graph.opset >= 9 and not has_ties)
         longer = rng.choice(steps)(graph.fork(), shape, rng)
         try:
             reached = longer.shape

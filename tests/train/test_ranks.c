@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 #define TRUNK "input 2x12x12; conv 4 3 name=c; "
-#define CLASSIFIER TRUNK "tanh; avgpool 2; dense 8; tanh; dense 3; softmax"
+#define CLASSIFIER                                                                                 \
+    TRUNK "tanh; noise gaussian 0.1; avgpool 2; dense 8; tanh; dropout 0.2; dense 3; softmax"
 static const convae_shape input = {2, 12, 12};
 
 enum {

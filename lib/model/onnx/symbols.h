@@ -15,7 +15,7 @@ struct symbol {
 
     size_t readers;
     size_t shape_readers; /* Those among them that never see its values. */
-    struct value *value; /* NULL until it is known. */
+    struct value *value;  /* NULL until it is known. */
 };
 
 struct symbols {
