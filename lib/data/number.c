@@ -9,7 +9,7 @@ static double decode_half(uint64_t bits)
 {
     const int exponent = (int)(bits >> 10 & 31);
     const double fraction = (double)(bits & 1023);
-    double magnitude = (fraction + 1024) * (1 << exponent) * 0x1p-25;
+    double magnitude = (fraction + 1024) * (1U << exponent) * 0x1p-25;
     if (exponent == 0)
         magnitude = fraction * 0x1p-24;
     else if (exponent == 31)

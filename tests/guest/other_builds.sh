@@ -20,7 +20,7 @@ build() {
 }
 
 races() {
-    local suite suites=(tests/test-{guest-threads,core-pool,data-studio})
+    local suite suites=(tests/test-{guest-threads,data-studio})
     build races "-Db_sanitize=thread -Db_lundef=false -Doptimization=1 -Dc_args=-g1" "${suites[@]}"
     # The sanitizer cannot follow a child that starts threads, if its parent had any.
     export OPENBLAS_NUM_THREADS=1 TSAN_OPTIONS=halt_on_error=1

@@ -13,7 +13,11 @@ enum {
     THREADS = 8,
     VISITORS = 4,
     STEP_MIB = 70,
+#ifdef __SANITIZE_ADDRESS__
+    STEPS = 0, /* The sanitizer ends the process when it cannot map memory for itself. */
+#else
     STEPS = 9,
+#endif
 };
 
 static void leave_room(size_t mebibytes)
@@ -113,8 +117,5 @@ void add_tests(TCase *tests)
     tcase_set_timeout(tests, 60);
     tcase_add_test(tests, no_room_for_openblas_is_an_error);
     tcase_add_test(tests, threads_come_back_with_the_room);
-    /* A sanitizer ends the process when it cannot map memory for itself. */
-#ifndef __SANITIZE_ADDRESS__
     tcase_add_loop_test(tests, threads_take_turns_at_what_room_there_is, 0, STEPS);
-#endif
 }
