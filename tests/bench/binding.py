@@ -77,7 +77,8 @@ def compare_training(name: str, folder: Path, seconds: float, rounds: int) -> No
         """Less a run of one step, which is the time to read and write the files."""
         call = "train", name, files[0], "--labels", files[1], "-o", folder / "model.safetensors"
         whole, rest = (
-            command.ask(*call, *n)["seconds"] for n in (("--epochs", epochs), ("--steps", 1))
+            command.ask(*call, "--no-checkpoint", *n)["seconds"]
+            for n in (("--epochs", epochs), ("--steps", 1))
         )
         return float(whole - rest)
 

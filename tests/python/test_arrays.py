@@ -180,6 +180,8 @@ def test_missing_names_are_no_class(bars):
         ([0, 0.5, 1], r"sample 1 .* 0\.5"),
         (np.array([0, 1, 2**32]), "sample 2"),
         ([0, np.inf, 1], "sample 1 .* inf"),
+        (np.array([0, 1, np.nan], ">f2"), "sample 2 .* nan"),
+        (np.array([2**63, 0, 1], np.uint64), "sample 0"),
         ([0, 1, -2], "-2"),
         (["a", "b\0", "c"], "null byte"),
     ],
