@@ -19,11 +19,6 @@ needed_by() {
     readelf -d "$1" | grep -oP 'NEEDED.*\[\K[^.]+' | grep -vxE 'libc|libm|ld-.*' | sort | xargs
 }
 
-run_suites() {
-    ((${#suites[@]})) || ninja -C "$build"
-    meson test -C "$build" --print-errorlogs "$@" "${suites[@]}"
-}
-
 # pkg-config knows nothing but what the core needs, as on a machine that has no more.
 check_core() {
     local module
@@ -86,9 +81,10 @@ check_future() {
 
 check_clang() {
     CC=clang-22 configure "$build" --werror -Dauto_features=enabled
+    ninja -C "$build"
     clang++-22 -std=c++23 "${strict[@]}" -fsyntax-only -I "$root/include" \
         "$root/tests/installed/test_cpp.cpp"
-    run_suites
+    meson test -C "$build" --print-errorlogs "${suites[@]}"
 }
 
 # unpack FOLDER ARCHITECTURE ARGUMENT...: unpacks the packages that apt would install on an empty
@@ -133,8 +129,12 @@ check_aarch64() {
     printf "[constants]\nroot = '%s'\nsysroot = '%s'\n" "$root" "$sysroot" >"$sysroot.ini"
     configure "$build" --werror -Dauto_features=enabled --cross-file "$root/tests/aarch64.ini" \
         --cross-file "$sysroot.ini" --cross-file "$root/tests/aarch64-whole.ini"
+    # qemu ignores a limit on address space, which one suite is about.
+    ((${#suites[@]})) || mapfile -t suites < <(meson test -C "$build" --list --no-rebuild |
+        awk '/ \/ / && $NF != "guest-address_space" { print $NF }')
     # OpenBLAS ends its threads just before a fork, after which qemu can hang in the child.
-    OPENBLAS_NUM_THREADS=1 CK_TIMEOUT_MULTIPLIER=10 run_suites --timeout-multiplier 10
+    OPENBLAS_NUM_THREADS=1 CK_TIMEOUT_MULTIPLIER=10 \
+        meson test -C "$build" --print-errorlogs --timeout-multiplier 10 "${suites[@]}"
 }
 
 run_check "$@"
