@@ -1,13 +1,13 @@
 /* Making OpenBLAS map its buffers while there is room, so that it never finds none. */
 #include "core/blas_buffers.h"
 
+#include "core/memory.h"
 #include "core/sizes.h"
 
 #include <cblas.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 /* What each product calls. OpenBLAS exports them, but its installed headers leave them out. */
 void *blas_memory_alloc(int position);
@@ -42,18 +42,12 @@ static bool can_grow_to(const struct blas_buffers *buffers, size_t count)
     return has_room_for(count - buffers->mapped + (count > 1 ? count : 0));
 }
 
-static bool is_limited(int resource)
-{
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-}
-
 /* Each of its own threads keeps a buffer from its start on, and a late one would take ours. */
 static void await_own_threads(void)
 {
     static float zeros[THREADED_SUM_FLOATS];
-    if (openblas_get_parallel() == OPENBLAS_THREAD &&
-        (is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA)) && has_room_for(1))
+    if (openblas_get_parallel() == OPENBLAS_THREAD && memory_address_limit() < SIZE_MAX &&
+        has_room_for(1))
         cblas_saxpy(THREADED_SUM_FLOATS, 1, zeros, 1, zeros, 1);
 }
 

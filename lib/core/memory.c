@@ -5,6 +5,7 @@
 #include "core/sizes.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 /* The allocator promises no more than malloc, so we align, and keep its pointer just before ours.
  */
@@ -44,4 +45,13 @@ void memory_free(const convae_context *context, void *memory)
     void *block;
     memcpy((void *)&block, (char *)memory - sizeof block, sizeof block);
     context->options.release(context->options.user, block);
+}
+
+size_t memory_address_limit(void)
+{
+    static_assert(RLIM_INFINITY == SIZE_MAX);
+    struct rlimit all = {RLIM_INFINITY, RLIM_INFINITY}, writable = all;
+    getrlimit(RLIMIT_AS, &all);
+    getrlimit(RLIMIT_DATA, &writable);
+    return size_min(all.rlim_cur, writable.rlim_cur);
 }

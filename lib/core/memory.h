@@ -18,4 +18,7 @@ void *memory_copy(const convae_context *context, const void *from, size_t bytes)
 
 void memory_free(const convae_context *context, void *memory);
 
+/* The most bytes that the process may map, or SIZE_MAX. */
+size_t memory_address_limit(void);
+
 #endif

@@ -127,7 +127,7 @@ size_t dataset_classes(const convae_dataset *dataset)
     int32_t highest = -1;
     for (size_t sample = 0; sample < dataset->count; sample++)
         highest = dataset->labels[sample] > highest ? dataset->labels[sample] : highest;
-    return size_max((size_t)(highest + 1), dataset->whole_classes);
+    return size_max(highest < 0 ? 0 : (size_t)highest + 1, dataset->whole_classes);
 }
 
 bool dataset_has_several_classes(const convae_dataset *dataset)

@@ -29,7 +29,7 @@ struct studio {
     image_maker *make;
     const void *state;
     struct desk *desks;
-    size_t desk_count;
+    size_t desk_count, most_desk_bytes;
 
     struct range round;  /* Of places in the store. */
     struct sample *made; /* For each of them. One that has not been made has no values. */
@@ -105,14 +105,12 @@ static convae_status keep_place(const struct studio *studio, size_t place, struc
     return image.values ? store_keep_image(studio->store, place, image) : CONVAE_ERROR_MEMORY;
 }
 
-/* Together they take no more than half of what samples may. */
 static size_t next_desk_bytes(const struct studio *studio)
 {
     size_t bytes = size_max(studio->desks->bytes, FIRST_DESK_BYTES);
     for (size_t i = 0; i < studio->desk_count; i++)
         bytes = size_max(bytes, size_mul(studio->desks[i].wanted, 2));
-    const size_t allowed = samples_allowance(studio->store->context) / 2 / studio->desk_count;
-    return size_min(bytes, size_min(allowed, MOST_DESK_BYTES));
+    return size_min(bytes, studio->most_desk_bytes);
 }
 
 static convae_status furnish(const struct studio *studio, size_t bytes)
@@ -148,6 +146,9 @@ static convae_status run_rounds(struct studio *studio)
 static convae_status work_together(struct studio *studio)
 {
     const convae_context *context = studio->store->context;
+    /* Desks only gain time, so they must not take the room that the samples need. */
+    const size_t room = size_min(samples_allowance(context) / 2, memory_address_limit() / 16);
+    studio->most_desk_bytes = size_min(room / studio->desk_count, MOST_DESK_BYTES);
     studio->desks = memory_new(context, studio->desk_count, sizeof *studio->desks);
     studio->made =
         memory_new_raw(context, ROUND_IMAGES_PER_DESK * studio->desk_count, sizeof *studio->made);

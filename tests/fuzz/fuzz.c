@@ -21,10 +21,8 @@ static char folder[PATH_MAX];
 static convae_context *shared_context;
 static size_t live_bytes;
 
-void fuzz_require(bool holds, const char *what)
+void fuzz_fail(const char *what)
 {
-    if (holds)
-        return;
     fprintf(stderr, "it is untrue that %s; the last error was: %s\n", what, convae_last_error());
     abort();
 }

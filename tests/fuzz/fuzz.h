@@ -34,8 +34,14 @@ bool fuzz_is_quick(const convae_network *network);
 /* Predicts with such a network, and takes a step of training. */
 void fuzz_network(convae_context *context, convae_network *network);
 
-/* Ends the process, as a finding, unless `holds`. */
-void fuzz_require(bool holds, const char *what);
+/* Each ends the process, as a finding that `what` is untrue. */
+[[noreturn]] void fuzz_fail(const char *what);
+
+static inline void fuzz_require(bool holds, const char *what)
+{
+    if (!holds)
+        fuzz_fail(what);
+}
 
 /* For the drivers: making and removing the scratch folder, and trying one input in it. */
 void fuzz_begin(void);

@@ -12,8 +12,9 @@ suites += ['guest/thread_count']
 test('guest-loading',
   executable('test-guest-loading', 'test_loading.c', '../support/runner.c',
     include_directories: test_include,
+    c_args: '-DLIBCONVAE="@0@"'.format(libconvae.full_path()),
     dependencies: check,
     build_by_default: false,
   ),
-  suite: 'guest', timeout: 600, depends: libconvae, env: {'LIBCONVAE': libconvae.full_path()},
+  suite: 'guest', timeout: 600, depends: libconvae,
 )

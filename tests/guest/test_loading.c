@@ -4,7 +4,6 @@
 #include <convae/convae.h>
 #include <dirent.h>
 #include <dlfcn.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -41,13 +40,11 @@ static void predict_with(void *library, float *values)
 
 static void load_and_predict(float *values)
 {
-    const char *path = getenv("LIBCONVAE");
-    ck_assert_msg(path, "LIBCONVAE must name the shared library");
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(LIBCONVAE, RTLD_NOW | RTLD_LOCAL);
     ck_assert_msg(library, "%s", dlerror());
     predict_with(library, values);
     ck_assert_int_eq(dlclose(library), 0);
-    ck_assert_msg(!dlopen(path, RTLD_NOW | RTLD_NOLOAD), "the library was not unloaded");
+    ck_assert_msg(!dlopen(LIBCONVAE, RTLD_NOW | RTLD_NOLOAD), "the library was not unloaded");
 }
 
 static size_t entries_in(const char *folder)
