@@ -18,3 +18,9 @@ test('guest-loading',
   ),
   suite: 'guest', timeout: 600, depends: libconvae,
 )
+
+# Sanitizers need terabytes of address space.
+if get_option('b_sanitize') == 'none'
+  test('guest-command_ends', find_program('command_ends.sh'), args: command, suite: 'guest',
+    timeout: 600)
+endif

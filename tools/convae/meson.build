@@ -11,6 +11,7 @@ endif
 command = executable('convae',
   files(
     'bench.c',
+    'blas_threads.c',
     'call.c',
     'checkpoint.c',
     'classifier.c',
