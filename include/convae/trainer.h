@@ -118,7 +118,8 @@ typedef struct convae_evaluation {
     double error_percent; /* NaN unless the network is a classifier. */
 } convae_evaluation;
 
-/* Makes a trainer that changes `network` in place. Nothing else may use it while a call trains. */
+/* Makes a trainer that changes `network` in place. While a call trains, only its progress callback
+ * may read it. */
 CONVAE_API convae_status convae_trainer_new(convae_network *network,
                                             const convae_train_options *options,
                                             convae_trainer **trainer);

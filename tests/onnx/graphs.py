@@ -168,7 +168,9 @@ def margins(graph, shape, rng):
     axes, rank = two_axes(shape, rng), len(shape) + 1
     if rng.random() < 0.3:
         starts = [rng.randint(0, shape[axis - 1] // 3) for axis in axes]
-        return graph.then("Slice", starts=starts, ends=[rng.choice([-1, 999])] * len(axes), axes=axes)
+        return graph.then(
+            "Slice", starts=starts, ends=[rng.choice([-1, 999])] * len(axes), axes=axes
+        )
     mode = rng.choice(["constant", "constant", "reflect", "edge", "wrap"][: 4 + (graph.opset > 18)])
     pads = [0] * 2 * rank
     for axis in axes + [axis + rank for axis in axes]:

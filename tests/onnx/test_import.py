@@ -73,13 +73,17 @@ def test_a_channels_last_model_reads_image_files(tmp_path):
     (tmp_path / "image.ppm").write_bytes(b"P6 10 12 255\n" + pixels.tobytes())
     model = imported(graph.model(), tmp_path)
     convae("predict", model, tmp_path / "image.ppm", "-o", tmp_path / "y.npy")
-    assert_close(np.load(tmp_path / "y.npy"), run_onnx(graph.model(), pixels[None] / np.float32(255)))
+    assert_close(
+        np.load(tmp_path / "y.npy"), run_onnx(graph.model(), pixels[None] / np.float32(255))
+    )
 
 
 def test_distortions_move_a_channels_last_image_as_any_other(tmp_path):
     x, trained = noise(8, 3, 9, 7), []
     for order in ([0, 1, 2, 3], [0, 2, 3, 1]):
-        graph = Graph(x.transpose(order).shape[1:]).then("Transpose", perm=np.argsort(order).tolist())
+        graph = Graph(x.transpose(order).shape[1:]).then(
+            "Transpose", perm=np.argsort(order).tolist()
+        )
         graph.then("Conv", graph.weights(3, 3, 3, 3), pads=[1] * 4).then("Transpose", perm=order)
         model, data = imported(graph.model(), tmp_path), x.transpose(order).copy()
         recipe = ["--steps", 5, "--augment", "affine", "--validation", 0, "--optimizer", "sgd"]

@@ -48,7 +48,9 @@ def planes(x):
 
 
 def signal(x):
-    return through(x, layers.Conv1D(4, 3, padding="causal"), layers.MaxPooling1D(), layers.Softmax())
+    return through(
+        x, layers.Conv1D(4, 3, padding="causal"), layers.MaxPooling1D(), layers.Softmax()
+    )
 
 
 SHAPES = {

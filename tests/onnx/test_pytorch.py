@@ -41,7 +41,9 @@ def u_net(m, x):
 
 
 def normalised(m, x):
-    x = (x - torch.tensor([0.4, 0.5, 0.6]).view(1, 3, 1, 1)) / torch.tensor([[[0.2]], [[0.3]], [[2]]])
+    x = (x - torch.tensor([0.4, 0.5, 0.6]).view(1, 3, 1, 1)) / torch.tensor(
+        [[[0.2]], [[0.3]], [[2]]]
+    )
     return m.out(m.a(x).tanh().mean((2, 3))).softmax(1).log()
 
 
@@ -64,12 +66,14 @@ MODELS = {
     "channels-last": ((8, 6, 3), lambda: Composed(
         channels_last, a=nn.Conv2d(3, 4, 3), out=nn.Linear(96, 2))),
     "auto-encoder": ((784,), lambda: nn.Sequential(
-        nn.Unflatten(1, (1, 28, 28)), nn.ReflectionPad2d(1), nn.Conv2d(1, 4, 3, 2), nn.LeakyReLU(0.2),
-        nn.AvgPool2d(3, 2, 1, count_include_pad=False), nn.Flatten(), nn.Linear(196, 16),
-        nn.BatchNorm1d(16, momentum=1.0), nn.Linear(16, 98), nn.Unflatten(1, (2, 7, 7)),
-        nn.Upsample(scale_factor=2), nn.ConvTranspose2d(2, 1, 3, 2, 1, 1), nn.Sigmoid(), nn.Flatten())),
+        nn.Unflatten(1, (1, 28, 28)), nn.ReflectionPad2d(1), nn.Conv2d(1, 4, 3, 2),
+        nn.LeakyReLU(0.2), nn.AvgPool2d(3, 2, 1, count_include_pad=False), nn.Flatten(),
+        nn.Linear(196, 16), nn.BatchNorm1d(16, momentum=1.0), nn.Linear(16, 98),
+        nn.Unflatten(1, (2, 7, 7)), nn.Upsample(scale_factor=2),
+        nn.ConvTranspose2d(2, 1, 3, 2, 1, 1), nn.Sigmoid(), nn.Flatten())),
     "signal": ((2, 40), lambda: nn.Sequential(
-        nn.Conv1d(2, 5, 5, 2), nn.BatchNorm1d(5), nn.ReLU(), nn.MaxPool1d(2), nn.ConvTranspose1d(5, 2, 4))),
+        nn.Conv1d(2, 5, 5, 2), nn.BatchNorm1d(5), nn.ReLU(), nn.MaxPool1d(2),
+        nn.ConvTranspose1d(5, 2, 4))),
     "pixels": ((2, 6, 6), lambda: nn.Sequential(
         nn.Conv2d(2, 3, 3, padding=1, padding_mode="replicate"), nn.ZeroPad2d((1, 0, 2, -1)),
         nn.UpsamplingBilinear2d(scale_factor=2), nn.Softmax2d())),
@@ -77,7 +81,9 @@ MODELS = {
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(("opset", "is_free"), [(13, True), (14, False), (17, True), (18, True), (21, False)])
+@pytest.mark.parametrize(
+    ("opset", "is_free"), [(13, True), (14, False), (17, True), (18, True), (21, False)]
+)
 @pytest.mark.parametrize("name", MODELS)
 def test_exported_models(name, opset, is_free, tmp_path):
     torch.manual_seed(opset)
