@@ -15,6 +15,9 @@ kernel_suites = [
   'ops/pooling',
 ]
 
+# These start first, and can be left out of a sanitized run, in which they take minutes.
+long_suites = ['command/checkpoints', 'command/jobs', 'layers/reference', 'tasks/restorers']
+
 support_sources = files(
   'support/agreement.c',
   'support/command.c',
@@ -94,5 +97,7 @@ foreach suite : suites + kernel_suites
     needed += built
     paths += {variable: built.full_path()}
   endforeach
-  test(name, program, suite: suite.split('/')[0], timeout: 600, depends: needed, env: paths)
+  is_long = suite in long_suites
+  test(name, program, suite: [suite.split('/')[0]] + (is_long ? ['long'] : []),
+    priority: is_long ? 1 : 0, timeout: 600, depends: needed, env: paths)
 endforeach

@@ -40,7 +40,7 @@ struct channel_statistics {
     float mean, deviation, lowest, highest;
 };
 
-/* Measures each channel of the samples, as fitted to `shape`, on a few thousand of them. */
+/* Measures each channel of the samples, as fitted to `shape`. */
 convae_status dataset_measure(const convae_dataset *dataset, convae_shape shape,
                               struct channel_statistics *channels);
 

@@ -8,13 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-/* dataset_measure reads at most so many samples, and fewer if they are large. */
-enum {
-    MEASURED_SAMPLES = 4096,
-    MEASURED_VALUES = 1 << 24,
-    MEASURED_SAMPLES_AT_LEAST = 64,
-};
-
 /* Prepares to fit samples to `shape`. The caller frees the fitting's scratch. */
 static convae_status start_fitting(const convae_dataset *dataset, convae_shape shape,
                                    const char *role, struct fitting *fitting)
@@ -80,15 +73,9 @@ static void measure(const convae_dataset *dataset, const struct fitting *fitting
                     struct moments *moments, struct channel_statistics *channels)
 {
     const size_t pixels = shape_pixels(fitting->shape);
-    const size_t samples =
-        size_min(dataset->count, size_clamp(MEASURED_VALUES / shape_values(fitting->shape),
-                                            MEASURED_SAMPLES_AT_LEAST, MEASURED_SAMPLES));
-    struct random random = {};
+    const size_t samples = dataset->count;
     for (size_t i = 0; i < samples; i++) {
-        /* One from each stretch, since data may be sorted by class or cycle through them. */
-        const struct range stretch = range_part(dataset->count, samples, i);
-        const size_t sample = stretch.first + random_below(&random, range_length(stretch));
-        fit_sample(fitting, list_sample(&dataset->inputs, sample), planes);
+        fit_sample(fitting, list_sample(&dataset->inputs, i), planes);
         for (size_t channel = 0; channel < fitting->shape.channels; channel++) {
             const float *plane = planes + channel * pixels;
             if (i == 0)

@@ -29,6 +29,10 @@ endif
 
 # ISO C mode would otherwise keep multiplications and additions apart.
 kernel_arguments = ['-ffp-contract=fast', '-fno-math-errno']
+if get_option('b_sanitize').contains('address')
+  # AddressSanitizer watches every access already, and these would triple the time to compile.
+  kernel_arguments += '-fno-sanitize=pointer-overflow,null,alignment,object-size'
+endif
 
 kernel_objects = []
 foreach build : kernel_builds

@@ -5,9 +5,7 @@
 #include "data/naming.h"
 #include "tasks/inspector.h"
 
-#include <limits.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,11 +19,9 @@ bool sample_is_good(const convae_dataset *data, size_t sample)
     /* Below good/, further folders are batches or days. A label from elsewhere counts for more. */
     const char *file = convae_dataset_file(data, sample);
     bool is_under_good = false, text_is_folder = !text;
-    for (const char *slash; file && (slash = strchr(file, '/')); file = slash + 1) {
-        char folder[NAME_MAX + 1];
-        snprintf(folder, sizeof folder, "%.*s", (int)(slash - file), file);
-        is_under_good |= naming_is_among(folder, GOOD);
-        text_is_folder |= text && strcmp(folder, text) == 0;
+    for (struct folder_name folder; file && naming_take_folder(&file, "/", &folder);) {
+        is_under_good |= naming_is_among(folder.text, GOOD);
+        text_is_folder |= text && strcmp(folder.text, text) == 0;
     }
     return is_under_good && text_is_folder;
 }

@@ -1,6 +1,7 @@
 /* Data sets on the caller's memory, and those made from others. */
 #include "data/dataset.h"
 #include "support/data_files.h"
+#include "train/channels.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -138,7 +139,8 @@ START_TEST(statistics_see_through_sorted_and_cycling_data)
     convae_dataset *dataset = nullptr;
     ASSERT_OK(convae_dataset_wrap(sandbox, COUNT_OF(pairs), &shape, 0, pairs, nullptr, &dataset));
     struct channel_statistics got[2];
-    ASSERT_OK(dataset_measure(dataset, shape, got));
+    ASSERT_OK(
+        channels_measure(&(struct ranks){.context = sandbox, .count = 1}, dataset, shape, got));
     ck_assert(got[0].mean == 1e6F + 1 && got[0].deviation == 1 && got[0].highest == 1e6F + 2);
     ck_assert(fabsf(got[1].mean) < 0.06F && got[1].deviation > 0.99F && got[1].lowest == -1);
     convae_dataset_free(dataset);

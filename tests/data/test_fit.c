@@ -11,6 +11,7 @@ static convae_status try_fit(struct store store, convae_shape to)
 {
     store.name = "data";
     store.values = "";
+    store.share = WHOLE_SHARE;
     const struct sample_list list = {&(struct store *){&store}, 1, nullptr};
     return fit_check(&list, to, "the input");
 }
@@ -138,6 +139,7 @@ START_TEST(images_are_centred_or_resized_and_recoloured)
         for (size_t i = 0; i < shape_values(from); i++)
             bytes[i] = trial & 8 && random_below(&random, 4) ? 200 : (uint8_t)random_bits(&random);
         struct store store = {.shape = from,
+                              .share = WHOLE_SHARE,
                               .type = CONVAE_TYPE_UINT8,
                               .holds_images = true,
                               .values = (char *)bytes};

@@ -43,6 +43,9 @@ static int stop_soon(void *reports, [[maybe_unused]] const convae_progress *prog
     return ++*(int *)reports > MOST_REPORTS;
 }
 
+typedef convae_status run(convae_network *network, const convae_dataset *data,
+                          const convae_train_options *options);
+
 static convae_status run_fit(convae_network *network, const convae_dataset *data,
                              const convae_train_options *options)
 {
@@ -75,7 +78,7 @@ static convae_status run_job([[maybe_unused]] convae_network *network, const con
 
 convae_status fuzz(convae_context *context, struct fuzz_input input)
 {
-    static typeof(run_fit) *const runs[] = {run_fit, run_stack, run_job};
+    static run *const runs[] = {run_fit, run_stack, run_job};
     static const int32_t labels[SAMPLES] = {0, 1, 0, 1, 0, 1, 0, 1, -1, -1, -1, -1};
     static uint8_t pixels[SAMPLES * SIDE * SIDE];
     for (size_t i = 0; i < sizeof pixels; i++)

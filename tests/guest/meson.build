@@ -6,7 +6,7 @@ if has_images and csv.found()
     'guest/threads',
   ]
 endif
-suites += ['guest/thread_count']
+suites += ['guest/steadiness', 'guest/thread_count']
 
 # This host links neither the library nor OpenBLAS, so that closing really unloads them.
 test('guest-loading',

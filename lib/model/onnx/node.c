@@ -77,11 +77,10 @@ convae_status node_list(const struct node *node, const char *name, size_t index,
     }
     if (list->count > LIST_LIMIT)
         return REFUSE("its %s has %zu numbers, which are too many", name, list->count);
-    for (size_t i = 0; i < list->count; i++) {
-        list->items[i] = constant             ? constant->numbers[i]
-                         : attribute->n_reals ? attribute->reals[i]
-                                              : (double)attribute->integers[i];
-    }
+    for (size_t i = 0; attribute && i < list->count; i++)
+        list->items[i] = attribute->n_reals ? attribute->reals[i] : (double)attribute->integers[i];
+    if (constant)
+        memcpy(list->items, constant->numbers, list->count * sizeof *list->items);
     return CONVAE_OK;
 }
 
