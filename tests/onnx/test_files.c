@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char branching[] =
     "input 6x5x3; permute 3x1x2; scale; pad after=1 border=edge; conv 4 3 stride=2 name=a; relu;"
@@ -123,10 +124,22 @@ START_TEST(a_file_that_is_cut_short_is_refused)
 }
 END_TEST
 
+START_TEST(a_large_file_of_another_kind_is_not_read)
+{
+    convae_network *network;
+    write_text("video.mp4", "....ftyp");
+    ck_assert_int_eq(truncate("video.mp4", 1 << 30), 0);
+    ASSERT_FAILS(convae_network_import_onnx(sandbox, "video.mp4", &network), CONVAE_ERROR_FORMAT,
+                 "video.mp4: it is no ONNX model");
+    ck_assert_uint_lt(largest_allocation(), 1 << 20);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_sandbox(tests);
     tcase_add_loop_test(tests, networks_come_back_by_description_and_by_nodes, 0, 25);
+    tcase_add_test(tests, a_large_file_of_another_kind_is_not_read);
     tcase_add_test(tests, any_allocation_may_fail);
     tcase_add_test(tests, a_file_that_is_cut_short_is_refused);
 }

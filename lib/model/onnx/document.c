@@ -28,7 +28,7 @@ convae_status document_unpack(const convae_context *context, const char *path, c
     document->model = model;
     TRY(document->arena.status);
     if (!document->graph)
-        return FAIL(CONVAE_ERROR_FORMAT, "it is no ONNX model, or is damaged");
+        return document_refuse();
     return symbols_list(&document->arena, document->graph, &document->symbols);
 }
 

@@ -13,6 +13,11 @@ struct document {
     struct symbols symbols;
 };
 
+static inline convae_status document_refuse(void)
+{
+    return FAIL(CONVAE_ERROR_FORMAT, "it is no ONNX model, or is damaged");
+}
+
 /* Release the arena after, even if this fails. */
 convae_status document_unpack(const convae_context *context, const char *path, const char *bytes,
                               size_t length, struct document *document);

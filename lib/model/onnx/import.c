@@ -7,6 +7,10 @@
 #include "model/onnx/document.h"
 
 #include <convae/onnx.h>
+#include <unistd.h>
+
+/* Field 1, as an integer. */
+constexpr uint8_t IR_VERSION_TAG = 1 << 3;
 
 /* Entries that are no UTF-8 are none of ours. */
 static convae_status read_metadata(const Onnx__Model *model, json_t *metadata)
@@ -67,6 +71,19 @@ static convae_status read_network(struct document *document, convae_context *con
     return status;
 }
 
+/* A model begins with its IR version, so a large file of another kind need not be read. */
+static convae_status check_start(const char *path)
+{
+    int descriptor;
+    size_t length;
+    uint8_t tag = 0;
+    TRY(file_open(path, &descriptor, &length));
+    const convae_status status = file_read_at(descriptor, path, 0, size_min(length, 1), &tag);
+    close(descriptor);
+    TRY(status);
+    return tag == IR_VERSION_TAG ? CONVAE_OK : file_locate(path, document_refuse());
+}
+
 convae_status convae_network_import_onnx(convae_context *context, const char *path,
                                          convae_network **network)
 {
@@ -75,6 +92,7 @@ convae_status convae_network_import_onnx(convae_context *context, const char *pa
     REQUIRE(network);
     char *bytes;
     size_t length;
+    TRY(check_start(path));
     TRY(file_read_all(context, path, ONNX_BYTES_LIMIT, &bytes, &length));
     struct document document;
     convae_network *made = nullptr;
