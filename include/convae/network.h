@@ -21,6 +21,8 @@ typedef struct convae_network_info {
     const char *description;
     const char *job; /* The ready-made job that it was made for, such as "reader", or NULL. */
     uint32_t input_rank, output_rank; /* As a layer's rank. */
+    /* Nonzero if `input` is rows, columns and channels, as in a model from Keras. */
+    uint32_t channels_last;
 } convae_network_info;
 
 typedef struct convae_layer_info {

@@ -103,6 +103,7 @@ convae_status convae_network_get_info(const convae_network *network, convae_netw
         .output = network->layers[network->layer_count - 1].output,
         .description = network->description,
         .job = network->job,
+        .channels_last = network_input_form(network).is_channels_last,
         .input_rank = network->input_rank,
         .output_rank = layer_rank(&network->layers[network->layer_count - 1]),
     };
