@@ -11,21 +11,12 @@ enum {
     PREFETCH_BYTES = 4096
 };
 
-/* Images are fitted as images, and arrays lie as the network has them. */
-static convae_shape shape_for(struct image_form form, bool is_image)
-{
-    const convae_shape shape = form.shape;
-    return form.is_channels_last && !is_image
-               ? (convae_shape){shape.rows, shape.columns, shape.channels}
-               : shape;
-}
-
 static convae_status check(const struct sample_list *samples, struct image_form form,
                            const char *role)
 {
     for (size_t i = 0; i < samples->store_count; i++) {
         const struct store *store = samples->stores[i];
-        TRY(fit_check_store(store, shape_for(form, store_sample(store, 0).is_image), role));
+        TRY(fit_check_store(store, image_form_shape(form, store_sample(store, 0).is_image), role));
     }
     return CONVAE_OK;
 }
@@ -61,7 +52,8 @@ static size_t scratch_for(const struct sample_list *samples, struct image_form f
     if (!form.is_channels_last)
         return planes_floats(form.shape) + fit_scratch(samples, form.shape);
     return 2 * round_up(shape_values(form.shape), LINE_FLOATS) +
-           size_max(fit_scratch(samples, form.shape), fit_scratch(samples, shape_for(form, false)));
+           size_max(fit_scratch(samples, form.shape),
+                    fit_scratch(samples, image_form_shape(form, false)));
 }
 
 size_t feed_scratch(const struct feed *feed)
@@ -149,8 +141,9 @@ static void load_channels_last(const struct slice *slice, struct sample sample,
     const size_t floats = round_up(shape_values(shape), LINE_FLOATS);
     float *planes = slice->scratch, *unmoved = planes + floats, *scratch = unmoved + floats;
     if (!sample.is_image) {
-        fit_sample(&(struct fitting){slice->kernels, shape_for(form, false), nullptr, scratch},
-                   sample, planes);
+        fit_sample(
+            &(struct fitting){slice->kernels, image_form_shape(form, false), nullptr, scratch},
+            sample, planes);
         to_channels_first(slice->kernels, shape, 1, planes, unmoved);
         sample = (struct sample){unmoved, shape, CONVAE_TYPE_FLOAT32, false};
     }

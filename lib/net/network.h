@@ -65,6 +65,15 @@ struct image_form {
     bool is_channels_last; /* The network's own shape is then rows, columns and channels. */
 };
 
+/* What a sample is fitted to: an image as an image, and an array as the network has it. */
+static inline convae_shape image_form_shape(struct image_form form, bool is_image)
+{
+    const convae_shape shape = form.shape;
+    return form.is_channels_last && !is_image
+               ? (convae_shape){shape.rows, shape.columns, shape.channels}
+               : shape;
+}
+
 struct image_form network_input_form(const convae_network *network);
 struct image_form network_output_form(const convae_network *network);
 

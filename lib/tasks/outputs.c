@@ -106,10 +106,9 @@ static void undo_preprocessing(const convae_network *network, convae_tensor *out
 static convae_status read_targets(struct sheet *sheet)
 {
     convae_dataset *targets;
-    TRY(convae_tensor_new(sheet->network->context, sheet->samples.count, &sheet->outputs->shape,
-                          &sheet->targets));
     TRY(dataset_of_targets(sheet->samples.data, &targets));
-    const convae_status status = convae_dataset_read(targets, 0, sheet->targets, nullptr);
+    const convae_status status =
+        samples_read_planes(targets, network_output_form(sheet->network), &sheet->targets);
     convae_dataset_free(targets);
     return status;
 }
@@ -124,6 +123,9 @@ static convae_status draw_reconstructions(struct sheet *sheet, struct destinatio
     TRY(objective_init(&objective, network, CONVAE_LOSS_DEFAULT));
     if (!sheet->targets || objective_preprocesses_targets(&objective))
         undo_preprocessing(network, sheet->outputs);
+    const struct image_form form = network_output_form(network);
+    if (form.is_channels_last)
+        TRY(tensor_to_planes(&sheet->outputs, form.shape));
 
     const convae_tensor *const rows[] = {samples->inputs, sheet->outputs, sheet->targets};
     const size_t row_count = sheet->targets ? 3 : 2;

@@ -2,6 +2,8 @@
 #include "tasks/samples.h"
 
 #include "data/dataset.h"
+#include "data/handle.h"
+#include "net/boundary.h"
 #include "tensor/tensor.h"
 
 #include <math.h>
@@ -37,10 +39,30 @@ static void choose_range(const convae_tensor *inputs, struct tile *look)
     }
 }
 
+convae_status tensor_to_planes(convae_tensor **tensor, convae_shape shape)
+{
+    convae_tensor *pixels = *tensor;
+    TRY(convae_tensor_new(pixels->context, pixels->samples, &shape, tensor));
+    to_channels_first(kernels_for(pixels->context), shape, pixels->samples, pixels->values,
+                      (*tensor)->values);
+    convae_tensor_free(pixels);
+    return CONVAE_OK;
+}
+
+convae_status samples_read_planes(const convae_dataset *data, struct image_form form,
+                                  convae_tensor **planes)
+{
+    const bool is_image = list_sample(&data->inputs, 0).is_image;
+    const convae_shape shape = image_form_shape(form, is_image);
+    TRY(convae_tensor_new(data->context, data->count, &shape, planes));
+    TRY(convae_dataset_read(data, 0, *planes, nullptr));
+    return form.is_channels_last && !is_image ? tensor_to_planes(planes, form.shape) : CONVAE_OK;
+}
+
 convae_status shown_samples_init(struct shown_samples *shown, const convae_network *network,
                                  const convae_dataset *data, const uint32_t *list, size_t count)
 {
-    const convae_shape shape = shape_to_show(network->input);
+    const convae_shape shape = shape_to_show(network_input_form(network).shape);
     *shown = (struct shown_samples){
         .count = count,
         .look.shape = shape,
@@ -50,8 +72,7 @@ convae_status shown_samples_init(struct shown_samples *shown, const convae_netwo
         return FAIL(CONVAE_ERROR_LIMIT, "%zu samples of " SHAPE_FORMAT " are too many to draw",
                     count, SHAPE_FIELDS(network->input));
     TRY(dataset_select(data, list, count, &shown->data));
-    TRY(convae_tensor_new(network->context, count, &network->input, &shown->inputs));
-    TRY(convae_dataset_read(shown->data, 0, shown->inputs, nullptr));
+    TRY(samples_read_planes(shown->data, network_input_form(network), &shown->inputs));
     choose_range(shown->inputs, &shown->look);
     return CONVAE_OK;
 }

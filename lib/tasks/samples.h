@@ -21,6 +21,13 @@ struct shown_samples {
     size_t zoom;
 };
 
+/* Reads all samples in C, H, W order. Free the tensor even if this fails. */
+convae_status samples_read_planes(const convae_dataset *data, struct image_form form,
+                                  convae_tensor **planes);
+
+/* Replaces a tensor of channels-last images with one of `shape`. */
+convae_status tensor_to_planes(convae_tensor **tensor, convae_shape shape);
+
 /* Takes the listed samples, or the first if `list` is NULL. Release them even if this fails. */
 convae_status shown_samples_init(struct shown_samples *shown, const convae_network *network,
                                  const convae_dataset *data, const uint32_t *list, size_t count);

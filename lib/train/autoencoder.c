@@ -28,10 +28,11 @@ static bool starts_with(const char *text, const char *start)
 
 void describe_by_position(struct text *text, const convae_network *network, int layer)
 {
+    const char *source_key = network->layers[layer].kind->source_key;
     for (const char *word = layer_info(network, layer).text; *word; word += strspn(word, " ")) {
         const size_t length = strcspn(word, " ");
-        if (starts_with(word, "tied=") || starts_with(word, "of=") || starts_with(word, "with=")) {
-            text_append(text, "%.*s=", (int)strcspn(word, "="), word);
+        if (source_key && starts_with(word, source_key) && word[strlen(source_key)] == '=') {
+            text_append(text, "%s=", source_key);
             append_reference(text, network, network->layers[layer].source);
         } else if (!starts_with(word, "name=")) {
             text_append(text, "%.*s ", (int)length, word);

@@ -84,13 +84,13 @@ def check_both_ways(description, batch, folder):
     model, shape = make_model(description, folder)
     x = noise(batch, *shape)
     exported = check_export(model, x)
-    again = imported(exported, folder)
+    again = imported(onnx.shape_inference.infer_shapes(onnx.load(exported)), folder)
     assert convae("info", again) == convae("info", model)
     assert np.array_equal(predict(again, x), predict(model, x))
 
     # As after a tool has edited it, when only its nodes can tell what it is.
     edited = onnx.load(exported)
-    edited.graph.name = "edited"
+    edited.graph.node[0].name = "edited"
     if not {"ReduceSum", "ScatterElements"} & {node.op_type for node in edited.graph.node}:
         assert_close(predict(imported(edited, folder), x), predict(model, x))
 

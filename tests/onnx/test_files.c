@@ -20,17 +20,14 @@ static convae_network *export_new(const char *description)
     return network;
 }
 
-/* After a change to its graph, a file is read by its nodes. The graph's name follows them. */
-static void rename_graph(void)
+/* Without its description, a file is read by its nodes. */
+static void hide_description(void)
 {
     size_t length;
     char *bytes = read_file("model.onnx", &length);
-    char *name = memmem(bytes + 32, length - 32,
-                        "\x12\x06"
-                        "convae",
-                        8);
-    ck_assert_ptr_nonnull(name);
-    name[2] = 'C';
+    char *key = memmem(bytes, length, "convae.network", strlen("convae.network"));
+    ck_assert_ptr_nonnull(key);
+    *key = 'C';
     write_file("model.onnx", bytes, length);
     free(bytes);
 }
@@ -78,7 +75,7 @@ START_TEST(networks_come_back_by_description_and_by_nodes)
     struct random random = {(uint64_t)_i};
     convae_network *network = export_new(_i ? random_description(&random).text : branching);
     assert_import_matches(network, 0);
-    rename_graph();
+    hide_description();
     convae_network *refused;
     if (file_mentions("ReduceSum") || file_mentions("ScatterElements"))
         ASSERT_FAILS(convae_network_import_onnx(sandbox, "model.onnx", &refused),
@@ -103,7 +100,7 @@ START_TEST(any_allocation_may_fail)
 {
     convae_network_free(export_new(branching));
     fail_each_allocation(import_and_export);
-    rename_graph();
+    hide_description();
     fail_each_allocation(import_and_export);
 }
 END_TEST

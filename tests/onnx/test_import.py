@@ -92,6 +92,50 @@ def test_distortions_move_a_channels_last_image_as_any_other(tmp_path):
     assert_close(*trained)
 
 
+ENDINGS = {
+    "softmax over maps": lambda g: g.then("GlobalAveragePool").then("Softmax", axis=1),
+    "conv": lambda g: g.then("Conv", g.weights(3, 3, 4, 4)).then("Flatten"),
+    "pooling": lambda g: g.then("Relu").then("AveragePool", kernel_shape=[4, 4]).then("Flatten"),
+    "maximum": lambda g: g.then("GlobalMaxPool"),
+}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_classifiers_are_known_by_their_endings(ending, tmp_path):
+    graph = ENDINGS[ending](Graph([3, 4, 4]))
+    check_import(graph.model(), graph.x, tmp_path, trains=False)
+    assert convae("info", tmp_path / "imported.safetensors")["classes"] == 3
+
+
+def test_a_network_with_branches_is_pretrained(tmp_path):
+    graph = Graph([2, 6, 6])
+    paths = [graph.node("Conv", "x", graph.weights(3, 2, 1, 1)) for _ in range(2)]
+    graph.top = graph.node("Add", *paths)
+    model = imported(graph.then("Conv", graph.weights(2, 3, 3, 3)).model(), tmp_path)
+    data, before = saved(tmp_path / "data.npy", noise(20, 2, 6, 6)), predict(model, graph.x)
+    convae("pretrain", model, data, "--stages", "all", "--steps", 2, "-o", model)
+    assert not np.allclose(predict(model, graph.x), before)
+
+
+def test_pictures_do_not_depend_on_the_layout(tmp_path):
+    x, pictures = abs(noise(2, 3, 9, 7)), []
+    for order in ([0, 1, 2, 3], [0, 2, 3, 1]):
+        graph = Graph(x.transpose(order).shape[1:])
+        graph.then("Transpose", perm=np.argsort(order).tolist()).then("Mul", 0.5)
+        model = imported(graph.then("Transpose", perm=order).model(), tmp_path)
+        data = saved(tmp_path / "data.npy", x.transpose(order).copy())
+        convae("draw", model, data, "--targets", data, "-o", tmp_path / "picture.png")
+        pictures.append((tmp_path / "picture.png").read_bytes())
+    assert pictures[0] == pictures[1]
+
+
+def test_an_auto_encoder_of_bytes_has_them_scaled_as_its_target(tmp_path):
+    model = Graph([1, 4, 4]).then("Cast", to=TensorProto.FLOAT).then("Div", 255.0).model()
+    model.graph.input[0].type.tensor_type.elem_type = TensorProto.UINT8
+    data = saved(tmp_path / "data.npy", np.arange(32, dtype=np.uint8).reshape(2, 1, 4, 4) * 8)
+    assert convae("eval", imported(model, tmp_path), data)["loss"] < 1e-12
+
+
 def test_a_graph_of_bytes_gets_the_very_bytes(tmp_path):
     model = Graph([1, 4, 4]).then("Cast", to=TensorProto.FLOAT).then("Sub", 100.0).model()
     model.graph.input[0].type.tensor_type.elem_type = TensorProto.UINT8

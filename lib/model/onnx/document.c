@@ -1,8 +1,9 @@
 /* Unpacking a file's protocol buffers into an arena. */
 #include "model/onnx/document.h"
 
-#include "model/metadata.h"
 #include "model/onnx/constant.h"
+
+#include <zlib.h>
 
 /* For what even the smallest file may need: drafts, and constants of a sample's size. */
 constexpr size_t LEAST_BUDGET = (size_t)1 << 27;
@@ -23,8 +24,7 @@ convae_status document_unpack(const convae_context *context, const char *path, c
         path, .arena = {context, .budget = LEAST_BUDGET + size_mul(length, BUDGET_PER_BYTE)}};
     ProtobufCAllocator allocator = {take, keep, &document->arena};
     const Onnx__Model *model = onnx__model__unpack(&allocator, length, (const uint8_t *)bytes);
-    if (model && model->has_graph && model->graph.len > 0)
-        document->graph = onnx__graph__unpack(&allocator, model->graph.len, model->graph.data);
+    document->graph = model ? model->graph : nullptr;
     document->model = model;
     TRY(document->arena.status);
     if (!document->graph)
@@ -44,7 +44,25 @@ convae_status document_load(struct document *document, struct symbol *symbol)
     return status;
 }
 
-uint32_t document_checksum_term(const Onnx__Model *model)
+struct summing {
+    ProtobufCBuffer buffer;
+    uLong sum;
+};
+
+static void add_to_sum(ProtobufCBuffer *buffer, size_t length, const uint8_t *bytes)
 {
-    return checksum_term("graph", model->graph.data, model->graph.len);
+    struct summing *summing = (struct summing *)buffer;
+    if (length > 0)
+        summing->sum = crc32_z(summing->sum, bytes, length);
+}
+
+uint32_t document_checksum_term(const Onnx__Graph *graph)
+{
+    /* What tools only note in a graph, such as inferred shapes, is unknown to our schema. */
+    Onnx__Graph known = *graph;
+    known.base.n_unknown_fields = 0;
+    known.name = nullptr;
+    struct summing summing = {.buffer = {add_to_sum}};
+    onnx__graph__pack_to_buffer(&known, &summing.buffer);
+    return (uint32_t)summing.sum;
 }

@@ -26,7 +26,7 @@ convae_status document_unpack(const convae_context *context, const char *path, c
 convae_status document_load(struct document *document, struct symbol *symbol);
 
 /* What a graph adds to the checksum in its model's metadata. */
-uint32_t document_checksum_term(const Onnx__Model *model);
+uint32_t document_checksum_term(const Onnx__Graph *graph);
 
 /* In translate.c: makes layers of the nodes. Leaves what it made in `*network`, even on failure. */
 convae_status document_translate(struct document *document, convae_context *context,

@@ -66,17 +66,17 @@ static convae_status pack_network(struct arena *arena, const convae_network *net
     TRY(write_graph(&writer));
     Onnx__Opset opset = ONNX__OPSET__INIT;
     Onnx__Model model = ONNX__MODEL__INIT;
-    opset.has_version = model.has_ir_version = model.has_graph = true;
+    opset.has_version = model.has_ir_version = true;
     opset.version = writer.wraps ? WRAPPING_OPSET : OPSET;
     model.ir_version = writer.wraps ? WRAPPING_IR_VERSION : IR_VERSION;
     model.producer_name = "convae";
     model.producer_version = (char *)convae_version();
     model.n_opsets = 1;
     model.opsets = (Onnx__Opset *[]){&opset};
-    TRY(pack(arena, &writer.graph.base, &model.graph));
+    model.graph = &writer.graph;
 
     json_t *metadata;
-    TRY(metadata_make(network, document_checksum_term(&model), &metadata));
+    TRY(metadata_make(network, document_checksum_term(model.graph), &metadata));
     convae_status status = list_metadata(arena, metadata, &model);
     if (status == CONVAE_OK)
         status = pack(arena, &model.base, packed);

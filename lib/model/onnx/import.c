@@ -1,4 +1,5 @@
 /* Reading a network from an ONNX file: our own by its description, and any other by its nodes. */
+#include "core/context.h"
 #include "core/file.h"
 #include "core/memory.h"
 #include "layers/syntax.h"
@@ -63,10 +64,17 @@ static convae_status read_network(struct document *document, convae_context *con
 {
     json_t *metadata = json_object();
     convae_status status = read_metadata(document->model, metadata);
+    const char *description;
+    const bool was_ours =
+        status == CONVAE_OK && metadata_description(metadata, &description) == CONVAE_OK;
+    const bool is_ours =
+        was_ours && metadata_vouches(metadata, document_checksum_term(document->graph));
+    if (was_ours && !is_ours)
+        context_log(context, "the graph has changed since it was exported, so its nodes are read, "
+                             "and its description and class names are passed over");
     if (status == CONVAE_OK)
-        status = metadata_vouches(metadata, document_checksum_term(document->model))
-                     ? restore(document, metadata, context, network)
-                     : document_translate(document, context, network);
+        status = is_ours ? restore(document, metadata, context, network)
+                         : document_translate(document, context, network);
     json_decref(metadata);
     return status;
 }

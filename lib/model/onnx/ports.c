@@ -1,7 +1,7 @@
 /* The shapes of an imported network's input and output, which stay those of the original. */
 #include "model/onnx/ports.h"
 
-#include "model/onnx/node.h"
+#include "model/onnx/operators.h"
 
 enum {
     MOST_IMAGE_CHANNELS = 4
@@ -58,21 +58,42 @@ convae_status port_enter(const Onnx__Port *input, struct arena *arena, struct ch
     TRY(written_shape(&flow->dims, "input", &shape));
     TRY(chain_begin(chain, arena, shape));
     flow->walk = walk_straight(dims_count(&flow->dims));
-    if (shape.channels <= MOST_IMAGE_CHANNELS || shape.rows == 0 ||
-        shape.columns > MOST_IMAGE_CHANNELS)
-        return CONVAE_OK;
     /* By this first layer, a feed knows that the network takes channels-last images. */
-    TRY(flow_lead_with(chain, flow, 3));
-    return flow_move_axis(chain, flow, 1, 3);
+    if (shape.channels > MOST_IMAGE_CHANNELS && shape.rows > 0 &&
+        shape.columns <= MOST_IMAGE_CHANNELS) {
+        TRY(flow_lead_with(chain, flow, 3));
+        TRY(flow_move_axis(chain, flow, 1, 3));
+    }
+    /* The graph expects the very bytes, which our readers scale to 0-1. */
+    const struct value full_scale = {.numbers = &(double){UINT8_MAX}};
+    return flow->type == ELEMENT_UINT8 ? flow_multiply(chain, flow, &full_scale) : CONVAE_OK;
 }
 
-/* PyTorch's classifiers leave the softmax to the loss, so their last layer only says "classes". */
+/* Most classifiers leave the softmax to the loss. An auto-encoder is told by its output's size. */
 static bool ends_in_logits(const struct chain *chain)
 {
-    const struct layer *last = &chain->drafts[chain->last]->layer;
-    const size_t inputs = shape_values(chain_shape(chain, LAYER_INPUT));
-    return (last->kind == &dense_kind || last->kind == &globalavg_kind) &&
-           last->output.channels > 1 && last->output.channels != inputs;
+    const convae_shape output = chain_shape(chain, chain->last);
+    if (shape_pixels(output) > 1 || output.channels == 1 ||
+        output.channels == shape_values(chain_shape(chain, LAYER_INPUT)))
+        return false;
+    struct draft **last = &chain->drafts[chain->last];
+    while ((*last)->kind && ((*last)->kind == &reshape_kind || (*last)->kind->role == ROLE_NOISE))
+        last--;
+    const struct layer_kind *kind = (*last)->kind;
+    return kind && kind->role != ROLE_ACTIVATION && kind->role != ROLE_SOFTMAX;
+}
+
+/* A softmax over classes must stay last, so any change of rank goes before it. Gives it, or NULL.
+ */
+static const struct draft *take_off_softmax(struct chain *chain, struct value *flow)
+{
+    const struct draft *last = chain->drafts[chain->last];
+    if (flow->layer != chain->last || !last->kind || last->kind->role != ROLE_SOFTMAX ||
+        shape_pixels(last->layer.output) > 1 || !walk_is_straight(&flow->walk) ||
+        flow->dims.rank == 3 || flow->dims.sizes[1] != dims_count(&flow->dims))
+        return nullptr;
+    flow->layer = --chain->last;
+    return last;
 }
 
 convae_status port_leave(struct chain *chain, struct value flow)
@@ -81,7 +102,10 @@ convae_status port_leave(struct chain *chain, struct value flow)
     if (flow.numbers || flow.is_winners || flow.type != ELEMENT_FLOAT)
         return REFUSE("the graph's output must be float32 values that depend on its input");
     TRY(written_shape(&flow.dims, "output", &shape));
+    const struct draft *scores = take_off_softmax(chain, &flow);
     TRY(flow_arrange_exactly(chain, &flow, shape));
-    return ends_in_logits(chain) ? flow_pass(chain, &flow, &(struct draft){.kind = &logits_kind})
-                                 : CONVAE_OK;
+    const struct draft logits = {.kind = &logits_kind};
+    if (!scores && flow.dims.rank != 3 && ends_in_logits(chain))
+        scores = &logits;
+    return scores ? flow_pass(chain, &flow, scores) : CONVAE_OK;
 }

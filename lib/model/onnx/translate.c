@@ -172,10 +172,5 @@ convae_status document_translate(struct document *document, convae_context *cont
     TRY(order_nodes(&work, output->node_index));
     TRY(translate_nodes(&work));
     TRY(locate(&work, output->node_index, port_leave(&work.chain, *output->value)));
-    TRY(chain_assemble(&work.chain, context, network));
-    /* The graph expects the very bytes, which our readers scale to 0-1. */
-    const bool takes_bytes = work.input->value->type == ELEMENT_UINT8;
-    for (size_t i = 0; takes_bytes && i < (*network)->input.channels; i++)
-        (*network)->scales[i] = UINT8_MAX;
-    return CONVAE_OK;
+    return chain_assemble(&work.chain, context, network);
 }
