@@ -116,3 +116,58 @@ def test_images_of_another_width_are_refused():
         model.transform(IMAGES[:5, :, :7])
     with pytest.raises(ValueError, match=r"cannot be read as \(1, 8, 9\)"):
         ConvAutoencoder(input_shape=(8, 9)).fit(ROWS)
+
+
+def test_a_model_is_known_whatever_its_file_is_called(tmp_path, network, bars):
+    images, labels = bars[0], np.where(np.arange(96) < 40, bars[1], -1)
+    network.fit(*bars, steps=5)
+    network.save(tmp_path / "m.model")
+    (tmp_path / "text.safetensors").write_text(network.description)
+
+    def fitted(source):
+        model = ConvClassifier(network=source, steps=3, random_state=0)
+        return model.fit(images, labels).predict_proba(images)
+
+    assert np.array_equal(fitted(tmp_path / "m.model"), fitted(network))
+    assert np.array_equal(fitted(tmp_path / "text.safetensors"), fitted(network.description))
+
+
+@pytest.mark.parametrize(
+    ("labels", "outputs", "names"),
+    [(["b", "c"], [1, 2], "abc"), ([1, 2], [1, 2], "abc"), (["c", "d"], [2, 3], "abcd")],
+)
+def test_classes_that_y_lacks_keep_their_names_and_outputs(labels, outputs, names):
+    network = convae.Network(SMALL.format("dense 4; softmax"))
+    network.class_names = ["a", "b", "c", ""]
+    model = ConvClassifier(network=network, steps=1).fit(IMAGES[:8], labels * 4)
+    assert model.network_.class_names == [*names, ""][:4]
+    odds = model.network_.predict(IMAGES[:8])[:, outputs]
+    assert np.allclose(model.predict_proba(IMAGES[:8]), odds / odds.sum(axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float64])
+@pytest.mark.parametrize("shape", [(784,), (28, 28)])
+def test_lenet5_takes_images_of_28x28(random, dtype, shape):
+    images = np.pad(random.integers(0, 256, (8, 24, 24)), ((0,), (2,), (2,)))
+    x = images.reshape(8, *shape)
+    model = ConvClassifier(network="lenet5", steps=1).fit(x.astype(dtype), DIGITS[:8])
+    padded = np.pad(images, ((0,), (2,), (2,))).astype(dtype)
+    odds = np.exp(-np.float64(model.network_.predict(padded)[:, :8]))
+    for later in np.uint8, np.float32:
+        ours = model.predict_proba(x.astype(later))
+        assert np.allclose(ours, odds / odds.sum(axis=1, keepdims=True), atol=1e-3)
+    with pytest.raises(ValueError, match="1x20x20"):
+        model.fit(np.zeros((8, 20, 20), dtype), DIGITS[:8])
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_a_network_may_have_its_channels_last(random, channels):
+    x = random.random((8, 6, 5, channels))
+    network = f"input 6x5x{channels}; permute 3x1x2; conv 2 3; relu; dense 2; softmax"
+    model = ConvClassifier(network=network, steps=2).fit(x, ["a", "b"] * 4)
+    assert np.allclose(model.predict_proba(x), model.network_.predict(x), atol=1e-6)
+
+
+def test_narrow_samples_are_not_taken_for_colours(random):
+    x = random.random((12, 8, 4))
+    assert ConvAutoencoder(steps=2).fit(x).transform(x).shape == (12, 32 * 2 * 1)

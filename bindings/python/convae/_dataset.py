@@ -3,6 +3,7 @@
 import functools
 import math
 import os
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
@@ -33,7 +34,7 @@ from ._options import FileOptions, Options, Split, TrainOptions
 if TYPE_CHECKING:
     from ._network import Network
 
-Data: TypeAlias = "Dataset | Path | ArrayLike | Sequence[ArrayLike]"
+Data: TypeAlias = "Dataset | Path | ArrayLike | Sequence[ArrayLike | Path]"
 
 
 def is_path(data: object) -> TypeGuard[Path]:
@@ -41,11 +42,13 @@ def is_path(data: object) -> TypeGuard[Path]:
 
 
 def is_array(data: object, channels_last: bool = False) -> bool:
-    """Whether it is one array, and not a data set, a path or a list of images."""
+    """Whether it is one array, and not a data set, a path, or a list of images or paths."""
     if not isinstance(data, list | tuple):
         return not isinstance(data, Dataset) and not is_path(data)
     if not data or isinstance(data[0], list | tuple):
         return True
+    if is_path(data[0]):
+        return False
     shape = np.shape(data[0])
     is_image = len(shape) == 2 or (len(shape) == 3 and shape[-1 if channels_last else 0] in (1, 3))
     return not is_image and all(np.shape(item) == shape for item in data)
@@ -55,7 +58,7 @@ class Dataset:
     """Samples, with labels, targets or neither. It never changes, so threads may share it.
 
     `data` is a file or a folder; an array of N, C, H, W or N, H, W or N, features; or a list of
-    images of any sizes. An array that suits is not copied, and must then stay as it is.
+    paths, or of images of any sizes. An array that suits is not copied, and must then not change.
     `labels` are class numbers, with -1 for none, or texts, or a file of either.
 
     Image files are held no larger than `network` needs, or else are shrunk by a whole factor to
@@ -66,11 +69,15 @@ class Dataset:
     # data sets from before that, by which an array of the wrong shape is still refused.
     _originals: tuple["Dataset", ...] = ()
     _array: Array | None = None  # The samples, if they are those of one array as it lies.
+    _is_transposed = False  # That array came as N, H, W, C.
+    _all_images = False  # Known to hold no arrays.
+    # Images take labels only as texts, which a network would match with its classes' names.
+    _has_numbers_as_texts = _has_true_texts = False
     _minutes = 0.0  # Spent on making it, if the call that uses it did so.
 
     def __init__(
         self,
-        data: Path | ArrayLike | Sequence[ArrayLike],
+        data: Path | ArrayLike | Sequence[ArrayLike | Path],
         labels: Labels | Path | None = None,
         *,
         targets: "Data | None" = None,
@@ -82,7 +89,7 @@ class Dataset:
     ) -> None:
         self.context = context or (network.context if network else shared_context())
         options: dict[str, Any] = {"split": split, "least_side": least_side}
-        self._recipe: Callable[[], Dataset] = functools.partial(
+        self._recipe: Callable[..., Dataset] = functools.partial(
             Dataset, data, labels, targets=targets, channels_last=channels_last, context=context,
             network=network, **options,
         )  # fmt: skip
@@ -97,8 +104,9 @@ class Dataset:
             raise TypeError("a file of labels goes with data in files: give these as an array")
         elif not is_list:
             labels = self._wrap(_channels_first(data, channels_last), labels)
+            self._is_transposed = channels_last
         else:
-            self._gather(data, channels_last)
+            self._gather(data, channels_last, network=network, **options)
         if labels is not None:
             self._label(as_labels(labels, len(self)), keeps_size=not is_list)
         if targets is not None:
@@ -114,6 +122,8 @@ class Dataset:
         struct.pointer.network = network._handle.pointer if network else ffi.NULL
         with network._guard.reading() if network else nullcontext():
             self._make(None, lib.convae_dataset_open, context, c_path(path), struct.pointer)
+        self._all_images = bool(lib.convae_dataset_file(self._handle.pointer, 0))
+        self._has_true_texts = self._info.labelled > 0
 
     def _wrap(self, data: Array, labels: Labels | Path | None) -> list[str | None] | None:
         """Returns the labels if they are texts, which are still to be added."""
@@ -125,12 +135,12 @@ class Dataset:
         self._make(values, lib.convae_dataset_wrap, self.context._handle.pointer, *samples, numbers)
         return given if isinstance(given, list) else None
 
-    def _gather(self, images: Any, channels_last: bool) -> None:  # noqa: ANN401
+    def _gather(self, items: Any, channels_last: bool, **options: Any) -> None:  # noqa: ANN401
         parts = []
-        for index, image in enumerate(images):
+        for index, item in enumerate(items):
             try:
-                array = as_images(_channels_first(np.asarray(image)[None], channels_last))
-                parts.append(Dataset(array, context=self.context))
+                source = item if is_path(item) else _one_image(item, channels_last)
+                parts.append(Dataset(source, context=self.context, **options))
             except ArgumentError as error:
                 raise ArgumentError(f"image {index} (from 0): {error}") from None
         # In pairs, since each join copies the lists of both sides.
@@ -139,15 +149,22 @@ class Dataset:
                 functools.reduce(Dataset.join, parts[i : i + 2]) for i in range(0, len(parts), 2)
             ]
         self._handle, self._info = parts[0]._handle, parts[0]._info
-        self._give_texts([None] * len(self))
+        self._all_images, self._has_true_texts = parts[0]._all_images, parts[0]._has_true_texts
+        if not all(map(is_path, items)):
+            self._give_texts([None] * len(self))
 
     def _give_texts(self, texts: Sequence[str | None]) -> None:
         images, strings, self._array = self._handle, Texts(texts), None
         self._make(images, lib.convae_dataset_with_texts, images.pointer, strings.pointer)
+        self._all_images, self._has_true_texts = True, False
 
     def _label(self, labels: NDArray[np.int32] | list[str | None], keeps_size: bool) -> None:
         """Only texts can label a data set that is made already, and only its images."""
         channels, rows, columns = self.shape()
+        if isinstance(labels, np.ndarray) and (rows * columns == 1 or channels not in (1, 3)):
+            self._wrap(self.read(), labels)
+            self._all_images = self._has_true_texts = False
+            return
         if rows * columns == 1:
             # Features pass as an image of one row, which a flat input takes as it is.
             self._wrap(self.read().reshape(-1, 1, 1, channels), None)
@@ -161,8 +178,13 @@ class Dataset:
             original._handle, original._info = self._handle, self._info
             self._originals = (original,)
         if isinstance(labels, np.ndarray):
-            labels = [None if number == -1 else str(number) for number in labels.tolist()]
-        self._give_texts(labels)
+            if labels.min() < -1:
+                raise ArgumentError(f"a label is {labels.min()}, but classes go from 0, or are -1")
+            self._give_texts([None if number == -1 else str(number) for number in labels.tolist()])
+            self._has_numbers_as_texts = True
+        else:
+            self._give_texts(labels)
+            self._has_true_texts = any(text is not None for text in labels)
 
     def _aim_at(self, targets: Data, split: Split) -> None:
         wanted = as_targets(targets, None) if is_array(targets) else targets  # type: ignore[arg-type]
@@ -182,6 +204,9 @@ class Dataset:
         function = getattr(lib, f"convae_dataset_{method}")
         derived._make(handles, function, *(handle.pointer for handle in handles), *numbers)
         derived._originals = tuple(each for source in sources for each in source._originals)
+        derived._all_images = all(source._all_images for source in sources)
+        derived._has_numbers_as_texts = any(source._has_numbers_as_texts for source in sources)
+        derived._has_true_texts = any(source._has_true_texts for source in sources)
         derived._recipe = functools.partial(Dataset._derive, self, method, others, *numbers)
         return derived
 
@@ -243,15 +268,46 @@ class Dataset:
         check(lib.convae_dataset_read(self._handle.pointer, first, tensor.pointer, numbers))
         return values, labels
 
-    def _parts(self, size: int, shape: Shape) -> Iterator[tuple[slice, "Dataset"]]:
-        """Runs of `size` samples for a network's input of `shape`, each with its place."""
-        if len(self) <= size:
+    def _read_for(self, network: "Network", first: int) -> tuple[Floats, NDArray[np.int32]]:
+        """One part's images as the array that the network takes, and their labels."""
+        values, labels = self.read_labelled(first, network._part, network._image)
+        return np.moveaxis(values, 1, -1) if network._channels_last else values, labels
+
+    def _parts(self, network: "Network") -> Iterator[tuple[slice, "Dataset"]]:
+        """Runs of as many samples as the network takes in one call, each with its place."""
+        size = network._part
+        # Images and arrays lie in different orders there, and only C knows which these are.
+        is_in_doubt = network._channels_last and self._array is None and not self._all_images
+        if len(self) <= size or is_in_doubt:
             yield slice(None), self
             return
         for first in range(0, len(self), size):
             place = slice(first, first + size)
-            values = self.read(first, size, shape) if self._array is None else self._array[place]
-            yield place, Dataset(values, context=self.context)
+            array = self._read_for(network, first)[0] if self._array is None else self._array[place]
+            yield place, Dataset(array, context=self.context)
+
+    def _numbered_for(self, network: "Network") -> "Dataset":
+        """Such that no class number passes for the name of another class."""
+        names = network.class_names if self._has_numbers_as_texts else None
+        if not names or names == [*map(str, range(len(names)))]:
+            return self
+        if self._has_true_texts or self._info.has_targets:
+            raise ArgumentError(
+                "the model's classes have names, so images with class numbers cannot go with "
+                "targets or with other images' texts: give the classes' names as their labels"
+            )
+        # Only an array has bare numbers. It lies in a file, since a folder may outgrow the memory.
+        with tempfile.TemporaryFile() as file:
+            labels = []
+            for first in range(0, len(self), network._part):
+                values, numbers = self._read_for(network, first)
+                file.write(values.tobytes())
+                labels.append(numbers)
+            file.flush()
+            array = np.memmap(file, np.float32, "r", shape=(len(self), *network._input))
+        numbered = Dataset(array, np.concatenate(labels), context=self.context)
+        numbered._minutes = self._minutes
+        return numbered
 
     def _charge(self, options: TrainOptions) -> TrainOptions:
         """The same options, with the loading counted against their minutes."""
@@ -269,6 +325,27 @@ class Dataset:
 def _channels_first(data: Any, channels_last: bool) -> Array:  # noqa: ANN401
     array = np.asarray(data)
     return np.moveaxis(array, -1, 1) if channels_last and array.ndim == 4 else array
+
+
+def _one_image(image: ArrayLike, channels_last: bool) -> Array:
+    array = np.asarray(image)
+    return as_images(array if array.ndim == 2 else _channels_first(array[None], channels_last))
+
+
+def stack_items(items: Sequence[ArrayLike], shape: Shape, context: Context) -> Array:
+    """One array of a list's items, each of which must be a sample of `shape` as it is."""
+    samples = []
+    for index, item in enumerate(map(np.asarray, items)):
+        is_flat = math.prod(shape) == shape[0] == item.size
+        samples.append(as_samples(item.reshape(1, -1) if is_flat else item[None], shape))
+        if samples[-1].shape[1:] != shape:
+            raise ArgumentError(
+                f"item {index} (from 0) has the shape {item.shape}, but the network has "
+                f"{'x'.join(map(str, shape))}, which is no image that it could be resized to"
+            )
+    if len({sample.dtype for sample in samples}) > 1:
+        samples = [Dataset(sample, context=context).read() for sample in samples]
+    return np.concatenate(samples)
 
 
 def as_images(data: ArrayLike) -> Array:

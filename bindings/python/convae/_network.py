@@ -4,7 +4,7 @@ import math
 import os
 import pathlib
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self, Unpack
 
@@ -18,6 +18,7 @@ from ._arrays import (
     Labels,
     Shape,
     as_floats,
+    as_labels,
     as_samples,
     as_targets,
     c_array,
@@ -25,7 +26,7 @@ from ._arrays import (
     tensor_on,
 )
 from ._context import Context, shared_context
-from ._dataset import Data, Dataset, as_dataset, is_array
+from ._dataset import Data, Dataset, as_dataset, is_array, is_path, stack_items
 from ._errors import ArgumentError
 from ._guard import Guard
 from ._library import (
@@ -110,6 +111,10 @@ def _part_size(connections: int, input_shape: Shape) -> int:
     return 1 << (size.bit_length() - 1)  # So that it holds whole batches.
 
 
+def _are_texts(labels: Labels | Path | None, samples: int) -> bool:
+    return not (labels is None or is_path(labels)) and isinstance(as_labels(labels, samples), list)
+
+
 class Network:
     """Layers, their weights, their preprocessing and the names of their classes.
 
@@ -165,6 +170,9 @@ class Network:
         self._info = info
         self._description = str(text_of(info.description))
         self._input = shape_of(info.input)
+        self._channels_last = bool(info.channels_last)
+        first, second, third = self._input
+        self._image = (third, first, second) if self._channels_last else self._input
         self._part = _part_size(info.connections, self._input)
         self._outputs = {"input": _Output(self, "input", self._input, info.input_rank)}
         for layer in self._each("layer", info.layers):
@@ -191,6 +199,52 @@ class Network:
         with self._guard.reading():
             return Handle("network").make(function, self._handle.pointer, *arguments)
 
+    def _takes_images(self) -> bool:
+        channels, rows, columns = self._image
+        return self._info.input_rank == 3 and channels in (1, 3) and min(rows, columns) > 1
+
+    def _from_list(self, items: Sequence[Any]) -> tuple[Data, bool]:
+        """An array, unless the items are images to resize; and whether their channels are last."""
+        if not items or is_path(items[0]) or isinstance(items[0], list | tuple):
+            return items, False
+        shape = np.shape(items[0])
+        channels_last = self._channels_last and shape[2:] == self._input[2:]
+        if self._takes_images() or (len(shape) < 2 and is_array(items)):
+            return items, channels_last
+        return stack_items(items, self._input, self.context), False
+
+    def _samples(
+        self,
+        data: Data,
+        labels: Labels | Path | None = None,
+        targets: "Data | None" = None,
+        *,
+        split: Split = "test",
+    ) -> Dataset:
+        """Whatever a call was given, as a data set that fits the input."""
+        channels_last = False
+        if isinstance(data, list | tuple):
+            data, channels_last = self._from_list(data)
+        if is_array(data, channels_last):
+            data = as_samples(data, self._input)  # type: ignore[arg-type]
+            if data.shape[1:] != self._input:
+                # The library centres a few small shapes, and says what is wrong with the others.
+                self.predict(Dataset(data[:1], context=self.context), "input")
+            # Texts make images of the samples, and images have their channels first.
+            channels_last = self._channels_last and _are_texts(labels, len(data))
+        gives_images = min(self._info.input_rank, self._info.output_rank) == 3
+        if targets is not None and is_array(targets):
+            targets = as_targets(targets, self._last.shape)  # type: ignore[arg-type]
+        elif isinstance(targets, list | tuple) and not (gives_images or is_path(targets[0])):
+            targets = stack_items(targets, self._last.shape, self.context)
+        dataset = as_dataset(
+            data, labels, targets, split=split, network=self, channels_last=channels_last
+        )
+        if self._channels_last and dataset._is_transposed and dataset._array is not None:
+            dataset = dataset._recipe(channels_last=False)
+        dataset._check_fit(self._image)
+        return dataset
+
     def _dataset(
         self,
         data: Data,
@@ -199,16 +253,8 @@ class Network:
         *,
         split: Split = "test",
     ) -> Dataset:
-        if is_array(data):
-            data = as_samples(data, self._input)  # type: ignore[arg-type]
-            if data.shape[1:] != self._input:
-                # The library centres a few small shapes, and says what is wrong with the others.
-                self.predict(Dataset(data[:1], context=self.context), "input")
-        if targets is not None and is_array(targets):
-            targets = as_targets(targets, self._last.shape)  # type: ignore[arg-type]
-        dataset = as_dataset(data, labels, targets, split=split, network=self)
-        dataset._check_fit(self._input)
-        return dataset
+        """As `_samples`, for a call that uses the labels."""
+        return self._samples(data, labels, targets, split=split)._numbered_for(self)
 
     # What it is
 
@@ -218,7 +264,7 @@ class Network:
 
     @property
     def input_shape(self) -> Shape:
-        """One sample's channels, rows and columns."""
+        """One sample's channels, rows and columns; in a model from Keras, with channels last."""
         return self._input
 
     @property
@@ -340,15 +386,15 @@ class Network:
     def predict(self, data: Data, layer: str | None = None) -> Floats:
         """The outputs of the last or the named layer: N, C, H, W, or N, C if they are vectors."""
         output = self._last if layer is None else self._output(layer)
-        if type(data) is np.ndarray or is_array(data):
+        if type(data) is np.ndarray or (not isinstance(data, list | tuple) and is_array(data)):
             data = array = as_samples(data, self._input)  # type: ignore[arg-type]
             if len(array) <= self._part and array.shape[1:] == self._input:
                 with self._guard.reading():
                     return output.predict(array)
-        dataset = self._dataset(data)
+        dataset = self._samples(data)
         outputs = np.empty((len(dataset), *output.axes), np.float32)
         with self._guard.reading():
-            for place, part in dataset._parts(self._part, self._input):
+            for place, part in dataset._parts(self):
                 tensor = tensor_on(outputs[place], output.shape, self.context._handle)
                 handles = part._handle.pointer, self._handle.pointer
                 check(lib.convae_dataset_predict(*handles, output.name, tensor.pointer))
@@ -362,10 +408,10 @@ class Network:
 
     def classify(self, data: Data) -> Classification:
         """Each sample's best class. Classes that have no names are named by their numbers."""
-        dataset = self._dataset(data)
+        dataset = self._samples(data)
         classes, confidences = np.empty(len(dataset), np.int32), np.empty(len(dataset), np.float32)
         with self._guard.reading():
-            for place, part in dataset._parts(self._part, self._input):
+            for place, part in dataset._parts(self):
                 results = c_array(classes[place], "int32_t[]"), c_array(confidences[place])
                 handles = part._handle.pointer, self._handle.pointer
                 check(lib.convae_dataset_classify(*handles, *results))

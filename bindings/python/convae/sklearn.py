@@ -5,9 +5,9 @@ gives them a shape, and otherwise a table of features.
 """
 
 import math
-import os
-from dataclasses import dataclass
-from typing import Any, Self, cast
+import pathlib
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,10 +23,10 @@ from sklearn.utils import Tags, assert_all_finite, check_consistent_length, chec
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from ._arrays import Array, Floats, Shape, as_samples, is_unlabelled
+from ._arrays import Array, Floats, Shape, as_floats, as_samples, is_unlabelled
 from ._context import Context, shared_context
-from ._dataset import as_images
-from ._errors import ArgumentError
+from ._dataset import Dataset, as_images
+from ._errors import ArgumentError, Error
 from ._jobs import Classifier, Inspector
 from ._library import Path
 from ._network import Network
@@ -70,6 +70,9 @@ class _Estimator(BaseEstimator):
     threads: int | None = None
     random_state: int | np.random.RandomState | None = None
 
+    if TYPE_CHECKING:
+        network_: Network = field(init=False)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
@@ -103,8 +106,12 @@ class _Estimator(BaseEstimator):
         return self._parse(f"input {'x'.join(map(str, self.input_shape_))}; {layers}", training)
 
     def _validate(self, x: ArrayLike, *, reset: bool) -> Array:
-        types = [np.float32, np.uint8, np.uint16]
-        return np.asarray(validate_data(self, x, reset=reset, allow_nd=True, dtype=types))
+        """Whole numbers from 0 to 255 become bytes, as they do for a network."""
+        array = np.asarray(validate_data(self, x, reset=reset, allow_nd=True, dtype="numeric"))
+        if array.dtype.kind == "u" and array.itemsize <= 2:
+            return array
+        are_bytes = array.dtype.kind in "ui" and 0 <= array.min() <= array.max() <= 255
+        return array.astype(np.uint8) if are_bytes else as_floats(array)
 
     def _learn_samples(self, x: ArrayLike, network: Network | None) -> Array:
         """The samples of a fit, which fixes their shape and the meaning of their numbers."""
@@ -113,21 +120,44 @@ class _Estimator(BaseEstimator):
         if self.input_shape is not None:
             if len(self.input_shape) not in (2, 3):
                 raise ArgumentError(f"input_shape must be C, H, W or H, W, not {self.input_shape}")
-            array = _shaped(array, cast(Shape, (1, *self.input_shape)[-3:]))
+            samples = _shaped(array, cast(Shape, (1, *self.input_shape)[-3:]))
         elif network is not None and array.ndim == 2:
-            array = _shaped(array, network.input_shape)
-        samples = as_samples(array) if array.ndim == 2 else as_images(array)
+            samples = _shaped(array, _shape_of_row(array.shape[1], network))
+        elif network is not None and not isinstance(network, Inspector):
+            samples = as_samples(array, network.input_shape)
+        else:
+            samples = as_images(array) if array.ndim > 3 else as_samples(array)
         self.input_shape_ = cast(Shape, samples.shape[1:])
         self._white = _white(samples.dtype)
-        return samples
+        return samples if network is None else _centred(samples, network)
 
     def _samples(self, x: ArrayLike) -> Array:
         """Numbers mean what they did in `fit`, whatever their type is now."""
         check_is_fitted(self)
         samples = _shaped(self._validate(x, reset=False), self.input_shape_)
-        if _white(samples.dtype) == self._white:
-            return samples
-        return np.divide(samples, self._white, dtype=np.float32)
+        if _white(samples.dtype) != self._white:
+            samples = np.divide(samples, self._white, dtype=np.float32)
+        return _centred(samples, self.network_)
+
+
+def _shape_of_row(values: int, network: Network) -> Shape:
+    """The network's input, or else a square image, such as MNIST's 28x28 for an input of 32x32."""
+    channels, rows, columns = network.input_shape
+    side = math.isqrt(values // channels)
+    is_square = rows == columns > side and channels * side**2 == values
+    return (channels, side, side) if is_square else network.input_shape
+
+
+def _centred(samples: Array, network: Network) -> Array:
+    """The library centres integers that fall a little short of the input. Here floats do too."""
+    if samples.dtype.kind != "f" or samples.shape[1:] == network.input_shape:
+        return samples
+    if isinstance(network, Inspector) or network._channels_last:
+        return samples
+    network.predict(np.zeros_like(samples[:1], np.uint8), "input")  # Refuses any other shape.
+    if as_samples(samples, network.input_shape).shape[1:] == network.input_shape:
+        return samples
+    return Dataset(list(samples), context=network.context).read(shape=network.input_shape)
 
 
 def _shaped(array: Array, shape: Shape) -> Array:
@@ -223,19 +253,38 @@ class ConvClassifier(ClassifierMixin, _Estimator):
         return numbers
 
     def _match_outputs(self, network: Network | None) -> NDArray[np.intp]:
-        """The output that stands for each class: by name, if the model has those names."""
-        names = (
-            [] if network is None else network.class_names or [*map(str, range(network.classes))]
-        )
-        if all(str(label) in names for label in self.classes_):
-            return np.array([names.index(str(label)) for label in self.classes_])
-        return np.arange(len(self.classes_))
+        """The output that stands for each class: by name, or else by number, or else a free one."""
+        if network is None or network.classes < len(self.classes_):
+            return np.arange(len(self.classes_))
+        names, labels = network.class_names or [""] * network.classes, [*map(str, self.classes_)]
+        are_numbers = all(label in range(network.classes) for label in self.classes_.tolist())
+        if are_numbers and not set(labels) <= set(names):
+            return cast(NDArray[np.intp], self.classes_.astype(np.intp))
+        known = {label: names.index(label) for label in labels if label in names}
+        others = (output for output in range(len(names)) if output not in known.values())
+        free = iter(sorted(others, key=lambda output: names[output] != ""))
+        return np.array([known[label] if label in known else next(free) for label in labels])
+
+    def _name_classes(self, network: Network) -> None:
+        """Other outputs keep their names, and a class's number does not replace a word."""
+        names = network.class_names or [""] * network.classes
+        for output, label in zip(self._outputs.tolist(), self.classes_, strict=True):
+            if label != output or not names[output] or names[output].isdigit():
+                names[output] = str(label)
+        if all(name.isprintable() for name in names):
+            network.class_names = names
 
     def _is_trained(self) -> bool:
+        """A model is known by what its file holds, whatever that is called."""
         source = self.network
-        return source is not None and (
-            isinstance(source, Network) or os.fspath(source).endswith(".safetensors")
-        )
+        if source is None or isinstance(source, Network):
+            return source is not None
+        try:
+            return pathlib.Path(source).is_file() and bool(
+                Network.load(source, context=self._context())
+            )
+        except Error:
+            return False
 
     def _train(
         self, network: Network | None, samples: Array, labels: Array, training: TrainOptions
@@ -269,9 +318,7 @@ class ConvClassifier(ClassifierMixin, _Estimator):
         self._outputs = self._match_outputs(network)
         labels = np.where(numbers < 0, -1, self._outputs[numbers])
         network = self._train(network, samples, labels, training)
-        names = dict(zip(self._outputs.tolist(), map(str, self.classes_), strict=True))
-        if all(name.isprintable() for name in names.values()):
-            network.class_names = [names.get(i, "") for i in range(network.classes)]
+        self._name_classes(network)
         self.network_ = network
         return self
 
