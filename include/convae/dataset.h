@@ -82,6 +82,11 @@ CONVAE_API convae_status convae_dataset_with_targets(const convae_dataset *input
                                                      const convae_dataset *targets,
                                                      convae_dataset **paired);
 
+/* Makes a data set of the same samples, with a class number or -1 for each in place of any text. */
+CONVAE_API convae_status convae_dataset_with_labels(const convae_dataset *dataset,
+                                                    const int32_t *labels,
+                                                    convae_dataset **labelled);
+
 /* Makes a data set of `images`, labelled with copies of `texts`: UTF-8, or NULL for no label. */
 CONVAE_API convae_status convae_dataset_with_texts(const convae_dataset *images,
                                                    const char *const *texts,

@@ -63,7 +63,7 @@ convae_status dataset_of_store(struct store *store, convae_dataset **dataset)
     struct sample_list *inputs = &(*dataset)->inputs;
     inputs->stores[inputs->store_count++] = store_retain(store);
     for (uint32_t index = 0; index < store->count; index++)
-        inputs->addresses[index] = (struct sample_address){0, index};
+        inputs->addresses[index] = (struct sample_address){.index = index};
     return CONVAE_OK;
 }
 
@@ -94,6 +94,16 @@ convae_status dataset_set_label(convae_dataset *dataset, size_t sample, double l
     return CONVAE_OK;
 }
 
+convae_status dataset_take_labels(convae_dataset *dataset, const int32_t *labels,
+                                  const char *source)
+{
+    for (size_t sample = 0; sample < dataset->count; sample++) {
+        if (dataset_set_label(dataset, sample, labels[sample], source) != CONVAE_OK)
+            return CONVAE_ERROR_ARGUMENT;
+    }
+    return CONVAE_OK;
+}
+
 convae_status convae_dataset_wrap(convae_context *context, size_t samples,
                                   const convae_shape *shape, uint32_t type, const void *values,
                                   const int32_t *labels, convae_dataset **dataset)
@@ -114,8 +124,8 @@ convae_status convae_dataset_wrap(convae_context *context, size_t samples,
     convae_status status = store_check_finite(store);
     if (status == CONVAE_OK)
         status = dataset_of_store(store, &made);
-    for (size_t sample = 0; labels && status == CONVAE_OK && sample < samples; sample++)
-        status = dataset_set_label(made, sample, labels[sample], store->name);
+    if (labels && status == CONVAE_OK)
+        status = dataset_take_labels(made, labels, store->name);
     store_release(store);
     /* What would be a malformed file is here a wrong argument. */
     return dataset_hand_over(status == CONVAE_ERROR_FORMAT ? CONVAE_ERROR_ARGUMENT : status, made,

@@ -6,7 +6,8 @@
 #include "data/store.h"
 
 struct sample_address {
-    uint32_t store, index;
+    uint32_t store, index : 31;
+    uint32_t hides_text : 1; /* Its label has been replaced by a number. */
 };
 
 struct sample_list {
@@ -64,6 +65,10 @@ convae_status dataset_image(const convae_dataset *dataset, size_t sample, struct
 /* Refuses what is neither -1 nor a class. `source` names where the label came from. */
 convae_status dataset_set_label(convae_dataset *dataset, size_t sample, double label,
                                 const char *source);
+
+/* The same for a caller's labels, one for each sample. */
+convae_status dataset_take_labels(convae_dataset *dataset, const int32_t *labels,
+                                  const char *source);
 
 /* The highest label plus one, in any share. */
 size_t dataset_classes(const convae_dataset *dataset);

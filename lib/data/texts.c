@@ -115,7 +115,7 @@ const char *convae_dataset_text(const convae_dataset *dataset, size_t sample)
         return nullptr;
     const struct sample_address address = dataset->inputs.addresses[sample];
     const struct store *store = dataset->inputs.stores[address.store];
-    return store->texts ? store->texts[address.index] : nullptr;
+    return store->texts && !address.hides_text ? store->texts[address.index] : nullptr;
 }
 
 bool dataset_has_written_text(const convae_dataset *dataset, size_t sample)

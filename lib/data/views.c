@@ -110,6 +110,20 @@ convae_status convae_dataset_with_targets(const convae_dataset *inputs,
     return CONVAE_OK;
 }
 
+convae_status convae_dataset_with_labels(const convae_dataset *dataset, const int32_t *labels,
+                                         convae_dataset **labelled)
+{
+    REQUIRE(dataset);
+    REQUIRE(labels);
+    REQUIRE(labelled);
+    convae_dataset *made;
+    TRY(dataset_select(dataset, nullptr, dataset->count, &made));
+    dataset_forget_classes(made);
+    for (size_t i = 0; i < made->count; i++)
+        made->inputs.addresses[i].hides_text = true;
+    return dataset_hand_over(dataset_take_labels(made, labels, "the labels"), made, labelled);
+}
+
 static convae_status check_joinable(const convae_dataset *first, const convae_dataset *second)
 {
     if ((first->targets.store_count > 0) != (second->targets.store_count > 0))

@@ -74,7 +74,7 @@ convae_status divergence_check_step(const convae_trainer *trainer,
 convae_status divergence_check_run(const struct losses *losses)
 {
     const bool exploded =
-        isnan(losses->last) || losses->highest > EXPLOSION * fmax(losses->first, 1);
+        !isfinite(losses->last) || losses->highest > EXPLOSION * fmax(losses->first, 1);
     const double recovered = (losses->may_have_outliers ? 2 : 0.9) * losses->first;
     if (!exploded || losses->last <= recovered)
         return CONVAE_OK;

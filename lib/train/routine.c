@@ -197,8 +197,11 @@ static convae_status conclude(struct record *record)
     TRY(check_finite("the weights", network->values, network->value_count));
     if (routine->probe)
         TRY(routine->probe(routine->state, &record->losses.last));
+    /* One long step of sgd is how a gradient is read off a model, whatever becomes of the loss. */
+    const bool reads_gradient =
+        record->progress.steps == 1 && routine->trainer->optimizer.kind == CONVAE_OPTIMIZER_SGD;
     /* After few steps, running statistics that lag can make sound weights predict wildly. */
-    if (!routine->trainer->statistics)
+    if (!routine->trainer->statistics && !reads_gradient)
         record->losses.highest = fmax(record->losses.highest, record->losses.last);
     record->losses.may_have_outliers = routine->probe && routine->trainer->objective.classes == 0;
     return divergence_check_run(&record->losses);

@@ -73,6 +73,7 @@ START_TEST(deriving)
                                  CONVAE_TYPE_FLOAT32, N(values), (int32_t[]){0, 1}, N(&made.data)));
     SURVIVES(convae_dataset_with_targets(N(data), N(data), N(&made.data)));
     SURVIVES(convae_dataset_with_texts(N(data), N(texts), N(&made.data)));
+    SURVIVES(convae_dataset_with_labels(N(data), N(((int32_t[SAMPLES]){1, -1})), N(&made.data)));
     SURVIVES(convae_dataset_pick_labelled(N(data), 4, 0, N(&made.data)));
     SURVIVES(convae_dataset_keep_labels(N(data), 4, 0, N(&made.data)));
     SURVIVES(convae_dataset_join(N(data), N(data), N(&made.data)));

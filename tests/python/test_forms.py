@@ -35,8 +35,8 @@ def test_numbers_are_class_numbers_in_every_form(network, bars, folder, names):
 def test_numbers_never_pass_for_names(network, bars):
     images = list(bars[0][:2])
     network.class_names = ["1", "0"]
-    with pytest.raises(convae.ArgumentError, match="names as their labels"):
-        network.evaluate(convae.Dataset(images, [0, 1]).join(convae.Dataset(images, ["0", "1"])))
+    both = convae.Dataset(images, [0, 1]).join(convae.Dataset(images, ["1", "0"]))
+    assert network.evaluate(both).loss == pytest.approx(network.evaluate(images, [0, 1]).loss)
     with pytest.raises(convae.ArgumentError, match="-2"):
         convae.Dataset(images, [0, -2])
 

@@ -105,6 +105,13 @@ START_TEST(a_run_that_ruins_its_weights_has_diverged)
 }
 END_TEST
 
+START_TEST(one_step_of_sgd_may_be_of_any_length)
+{
+    ASSERT_OK(fit(make_network(CLASSIFIER), make_labelled_bars(120, input),
+                  OPTIONS(.steps = 1, .learning_rate = 1000, .optimizer = CONVAE_OPTIMIZER_SGD)));
+}
+END_TEST
+
 START_TEST(a_job_that_diverges_gives_no_network)
 {
     const convae_dataset *data = make_labelled_bars(30, (convae_shape){1, 16, 16});
@@ -236,6 +243,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, an_overflow_is_found_in_any_weight_on_any_thread, 0, 3);
     tcase_add_test(tests, a_variance_that_overflows_changes_nothing);
     tcase_add_loop_test(tests, a_run_that_ruins_its_weights_has_diverged, 0, 6);
+    tcase_add_test(tests, one_step_of_sgd_may_be_of_any_length);
     tcase_add_loop_test(tests, a_job_that_diverges_gives_no_network, 0, 2);
     tcase_add_loop_test(tests, a_far_target_is_no_divergence, 0, 3);
     tcase_add_test(tests, statistics_that_lag_are_no_divergence);

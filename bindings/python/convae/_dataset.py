@@ -3,7 +3,6 @@
 import functools
 import math
 import os
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
@@ -71,8 +70,6 @@ class Dataset:
     _array: Array | None = None  # The samples, if they are those of one array as it lies.
     _is_transposed = False  # That array came as N, H, W, C.
     _all_images = False  # Known to hold no arrays.
-    # Images take labels only as texts, which a network would match with its classes' names.
-    _has_numbers_as_texts = _has_true_texts = False
     _minutes = 0.0  # Spent on making it, if the call that uses it did so.
 
     def __init__(
@@ -123,7 +120,6 @@ class Dataset:
         with network._guard.reading() if network else nullcontext():
             self._make(None, lib.convae_dataset_open, context, c_path(path), struct.pointer)
         self._all_images = bool(lib.convae_dataset_file(self._handle.pointer, 0))
-        self._has_true_texts = self._info.labelled > 0
 
     def _wrap(self, data: Array, labels: Labels | Path | None) -> list[str | None] | None:
         """Returns the labels if they are texts, which are still to be added."""
@@ -149,22 +145,21 @@ class Dataset:
                 functools.reduce(Dataset.join, parts[i : i + 2]) for i in range(0, len(parts), 2)
             ]
         self._handle, self._info = parts[0]._handle, parts[0]._info
-        self._all_images, self._has_true_texts = parts[0]._all_images, parts[0]._has_true_texts
+        self._all_images = parts[0]._all_images
         if not all(map(is_path, items)):
             self._give_texts([None] * len(self))
 
     def _give_texts(self, texts: Sequence[str | None]) -> None:
         images, strings, self._array = self._handle, Texts(texts), None
         self._make(images, lib.convae_dataset_with_texts, images.pointer, strings.pointer)
-        self._all_images, self._has_true_texts = True, False
+        self._all_images = True
 
     def _label(self, labels: NDArray[np.int32] | list[str | None], keeps_size: bool) -> None:
-        """Only texts can label a data set that is made already, and only its images."""
-        channels, rows, columns = self.shape()
-        if isinstance(labels, np.ndarray) and (rows * columns == 1 or channels not in (1, 3)):
-            self._wrap(self.read(), labels)
-            self._all_images = self._has_true_texts = False
+        if isinstance(labels, np.ndarray):
+            samples, numbers = self._handle, c_array(labels, "int32_t[]")
+            self._make(samples, lib.convae_dataset_with_labels, samples.pointer, numbers)
             return
+        channels, rows, columns = self.shape()
         if rows * columns == 1:
             # Features pass as an image of one row, which a flat input takes as it is.
             self._wrap(self.read().reshape(-1, 1, 1, channels), None)
@@ -177,14 +172,7 @@ class Dataset:
             original = self._blank()
             original._handle, original._info = self._handle, self._info
             self._originals = (original,)
-        if isinstance(labels, np.ndarray):
-            if labels.min() < -1:
-                raise ArgumentError(f"a label is {labels.min()}, but classes go from 0, or are -1")
-            self._give_texts([None if number == -1 else str(number) for number in labels.tolist()])
-            self._has_numbers_as_texts = True
-        else:
-            self._give_texts(labels)
-            self._has_true_texts = any(text is not None for text in labels)
+        self._give_texts(labels)
 
     def _aim_at(self, targets: Data, split: Split) -> None:
         wanted = as_targets(targets, None) if is_array(targets) else targets  # type: ignore[arg-type]
@@ -205,8 +193,6 @@ class Dataset:
         derived._make(handles, function, *(handle.pointer for handle in handles), *numbers)
         derived._originals = tuple(each for source in sources for each in source._originals)
         derived._all_images = all(source._all_images for source in sources)
-        derived._has_numbers_as_texts = any(source._has_numbers_as_texts for source in sources)
-        derived._has_true_texts = any(source._has_true_texts for source in sources)
         derived._recipe = functools.partial(Dataset._derive, self, method, others, *numbers)
         return derived
 
@@ -285,29 +271,6 @@ class Dataset:
             place = slice(first, first + size)
             array = self._read_for(network, first)[0] if self._array is None else self._array[place]
             yield place, Dataset(array, context=self.context)
-
-    def _numbered_for(self, network: "Network") -> "Dataset":
-        """Such that no class number passes for the name of another class."""
-        names = network.class_names if self._has_numbers_as_texts else None
-        if not names or names == [*map(str, range(len(names)))]:
-            return self
-        if self._has_true_texts or self._info.has_targets:
-            raise ArgumentError(
-                "the model's classes have names, so images with class numbers cannot go with "
-                "targets or with other images' texts: give the classes' names as their labels"
-            )
-        # Only an array has bare numbers. It lies in a file, since a folder may outgrow the memory.
-        with tempfile.TemporaryFile() as file:
-            labels = []
-            for first in range(0, len(self), network._part):
-                values, numbers = self._read_for(network, first)
-                file.write(values.tobytes())
-                labels.append(numbers)
-            file.flush()
-            array = np.memmap(file, np.float32, "r", shape=(len(self), *network._input))
-        numbered = Dataset(array, np.concatenate(labels), context=self.context)
-        numbered._minutes = self._minutes
-        return numbered
 
     def _charge(self, options: TrainOptions) -> TrainOptions:
         """The same options, with the loading counted against their minutes."""

@@ -254,7 +254,7 @@ class Network:
         split: Split = "test",
     ) -> Dataset:
         """As `_samples`, for a call that uses the labels."""
-        return self._samples(data, labels, targets, split=split)._numbered_for(self)
+        return self._samples(data, labels, targets, split=split)
 
     # What it is
 
