@@ -45,11 +45,13 @@ convae_status parse_json(const convae_context *context, const char *text, size_t
     const locale_t host_locale = uselocale(context->c_locale);
     errno = 0;
     *value = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
-    /* jansson takes a string that it has no memory for as a fault of syntax. */
+    /* Short of memory, jansson may report a fault of syntax, or drop a character and go on. */
     const bool lacks_memory = errno == ENOMEM;
     uselocale(host_locale);
-    if (*value)
+    if (*value && !lacks_memory)
         return CONVAE_OK;
+    json_decref(*value);
+    *value = nullptr;
     if (lacks_memory || error.text[0] == '\0' ||
         json_error_code(&error) == json_error_out_of_memory)
         return FAIL(CONVAE_ERROR_MEMORY, "out of memory while reading %s", what);
