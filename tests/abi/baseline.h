@@ -151,6 +151,7 @@ typedef struct convae_network_info {
     const char *description;
     const char *job;
     uint32_t input_rank, output_rank;
+    uint32_t channels_last;
 } convae_network_info;
 typedef struct convae_layer_info {
     uint32_t size;
@@ -252,6 +253,9 @@ int convae_dataset_came_from(const convae_dataset *dataset, const char *path);
 convae_status convae_dataset_with_targets(const convae_dataset *inputs,
                                                      const convae_dataset *targets,
                                                      convae_dataset **paired);
+convae_status convae_dataset_with_labels(const convae_dataset *dataset,
+                                                    const int32_t *labels,
+                                                    convae_dataset **labelled);
 convae_status convae_dataset_with_texts(const convae_dataset *images,
                                                    const char *const *texts,
                                                    convae_dataset **labelled);
