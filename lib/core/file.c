@@ -94,6 +94,16 @@ static convae_status read_to_end(const convae_context *context, int descriptor, 
     return CONVAE_OK;
 }
 
+convae_status file_read_start(const char *path, size_t count, void *bytes)
+{
+    int descriptor = -1;
+    size_t length = 0;
+    TRY(file_open(path, &descriptor, &length));
+    const convae_status status = file_read_at(descriptor, path, 0, size_min(length, count), bytes);
+    close(descriptor);
+    return status;
+}
+
 convae_status file_read_all(const convae_context *context, const char *path, size_t limit,
                             char **bytes, size_t *length)
 {

@@ -34,6 +34,9 @@ convae_status file_read_at(int descriptor, const char *path, size_t offset, size
 
 convae_status file_check_length(const char *path, size_t length, size_t limit);
 
+/* Reads a regular file's first bytes. If it has fewer than `count`, the rest stay as they are. */
+convae_status file_read_start(const char *path, size_t count, void *bytes);
+
 /* Reads a file or a pipe of at most `limit` bytes, and adds a zero byte. For memory_free. */
 convae_status file_read_all(const convae_context *context, const char *path, size_t limit,
                             char **bytes, size_t *length);

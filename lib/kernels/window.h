@@ -28,6 +28,12 @@ static inline size_t axis_positions(struct axis axis, size_t length)
     return padded < axis_span(axis) ? 0 : (padded - axis_span(axis)) / axis.stride + 1;
 }
 
+/* The inputs at the far end that a window which fits never reaches, because sizes round down. */
+static inline size_t axis_unreached(struct axis axis, size_t length)
+{
+    return (length + 2 * axis.pad - axis_span(axis)) % axis.stride;
+}
+
 /* The inputs under an undilated window at `position`, without those that are padding. */
 static inline struct range axis_reach(struct axis axis, size_t position, size_t length)
 {

@@ -104,11 +104,6 @@ static convae_status connect_branch(struct layer *layer, const struct layer *sou
     return CONVAE_OK;
 }
 
-static size_t call_outputs(const struct layer_call *call)
-{
-    return call->samples * shape_values(call->layer->output);
-}
-
 static void forward_branch(const struct layer_call *call)
 {
     elementwise_copy(call->team, call->source, call_outputs(call), call->y);

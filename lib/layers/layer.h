@@ -159,4 +159,10 @@ static inline size_t call_pixels(const struct layer_call *call)
     return call->samples * shape_pixels(call->layer->input);
 }
 
+/* The values that it writes as y. */
+static inline size_t call_outputs(const struct layer_call *call)
+{
+    return call->samples * shape_values(call->layer->output);
+}
+
 #endif

@@ -17,15 +17,10 @@ enum {
 
 convae_status safetensors_recognise(const char *path, bool *is_model)
 {
-    int descriptor;
-    size_t length;
     uint8_t start[sizeof(uint64_t) + 1] = {};
-    TRY(file_open(path, &descriptor, &length));
-    const convae_status status =
-        file_read_at(descriptor, path, 0, size_min(length, sizeof start), start);
-    close(descriptor);
+    TRY(file_read_start(path, sizeof start, start));
     *is_model = memchr(start, 0, sizeof(uint64_t)) && start[sizeof(uint64_t)] == '{';
-    return status;
+    return CONVAE_OK;
 }
 
 static convae_status check_header_length(const char *path, uint64_t length)

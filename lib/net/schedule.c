@@ -160,7 +160,7 @@ static void schedule_forward(struct plan *plan, struct node *node)
 static void undo_activation(const struct layer_call *call)
 {
     elementwise_activate_backward(call->team, call->activation, call->y, call->dy,
-                                  call->samples * shape_values(call->layer->output), call->dx);
+                                  call_outputs(call), call->dx);
 }
 
 static void undo_activation_twice(const struct layer_call *call)
@@ -188,8 +188,7 @@ static void keep_input(struct plan *plan, struct node *node, struct node *input)
 
 static void sum_gradients(const struct layer_call *call)
 {
-    elementwise_add(call->team, call->dx, call->dy,
-                    call->samples * shape_values(call->layer->output), call->activation, call->dx);
+    elementwise_add(call->team, call->dx, call->dy, call_outputs(call), call->activation, call->dx);
 }
 
 /* Each reader of a node's output gives it a gradient. The first is kept, and the others added. */

@@ -52,12 +52,6 @@ static void describe_noise(struct text *text, const convae_stack_options *option
     text_append(text, "\n");
 }
 
-/* The inputs at the far end that a strided window never reaches. */
-static size_t unreached(struct axis axis, size_t length)
-{
-    return (length + 2 * axis.pad - axis_span(axis)) % axis.stride;
-}
-
 void describe_untied(struct text *text, const struct layer *layer)
 {
     if (layer->flat) {
@@ -73,7 +67,8 @@ void describe_untied(struct text *text, const struct layer *layer)
                 "extra=%zux%zu\n",
                 layer->input.channels, down.size, across.size, down.stride, across.stride, down.pad,
                 across.pad, down.dilation, across.dilation, layer->convolution.groups,
-                unreached(down, layer->input.rows), unreached(across, layer->input.columns));
+                axis_unreached(down, layer->input.rows),
+                axis_unreached(across, layer->input.columns));
 }
 
 /* The decoder ends without an activation, so that it can match inputs of any range. */

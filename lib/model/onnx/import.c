@@ -8,7 +8,6 @@
 #include "model/onnx/document.h"
 
 #include <convae/onnx.h>
-#include <unistd.h>
 
 /* Field 1, as an integer. */
 constexpr uint8_t IR_VERSION_TAG = 1 << 3;
@@ -82,13 +81,8 @@ static convae_status read_network(struct document *document, convae_context *con
 /* A model begins with its IR version, so a large file of another kind need not be read. */
 static convae_status check_start(const char *path)
 {
-    int descriptor;
-    size_t length;
     uint8_t tag = 0;
-    TRY(file_open(path, &descriptor, &length));
-    const convae_status status = file_read_at(descriptor, path, 0, size_min(length, 1), &tag);
-    close(descriptor);
-    TRY(status);
+    TRY(file_read_start(path, sizeof tag, &tag));
     return tag == IR_VERSION_TAG ? CONVAE_OK : file_locate(path, document_refuse());
 }
 

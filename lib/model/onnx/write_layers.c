@@ -66,12 +66,6 @@ static const char *array_of(const struct step *step, size_t slot, struct integer
         "pads", .list = INTEGERS(BOTH_SIDES(window, pad), BOTH_SIDES(window, pad))                 \
     }
 
-/* The pixels of an image that no window reaches, because sizes round down. */
-static int64_t left_over(struct axis axis, size_t length)
-{
-    return (int64_t)((length + 2 * axis.pad - axis_span(axis)) % axis.stride);
-}
-
 static const char *convolve(const struct step *step, const struct convolution *convolution,
                             bool is_transposed, const char *weight)
 {
@@ -86,8 +80,9 @@ static const char *convolve(const struct step *step, const struct convolution *c
     };
     if (is_transposed)
         operation.settings[5] = (struct setting){
-            "output_padding", .list = INTEGERS(left_over(window->down, layer->output.rows),
-                                               left_over(window->across, layer->output.columns))};
+            "output_padding",
+            .list = INTEGERS((int64_t)axis_unreached(window->down, layer->output.rows),
+                             (int64_t)axis_unreached(window->across, layer->output.columns))};
     return writer_apply(step->writer, &operation);
 }
 
@@ -161,8 +156,8 @@ static const char *write_unpool(const struct step *step)
         return convolve(step, &(struct convolution){*window, layer->input.channels}, true,
                         writer_filled(step->writer, dims, 1));
     }
-    if (!window_is_tiling(window) || left_over(window->down, layer->output.rows) ||
-        left_over(window->across, layer->output.columns))
+    if (!window_is_tiling(window) || axis_unreached(window->down, layer->output.rows) ||
+        axis_unreached(window->across, layer->output.columns))
         return scatter_to_winners(step);
     return APPLY(step->writer, "MaxUnpool", {step->x, step->source->winners},
                  {WINDOW_SETTINGS(window)});
