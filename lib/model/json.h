@@ -9,7 +9,7 @@
 
 /*
  * Refuses duplicate keys, and far more items than expected. `what` names the text in a message.
- * The value is for json_decref.
+ * The value may be of any type, and is for json_decref.
  */
 convae_status parse_json(const convae_context *context, const char *text, size_t length,
                          size_t items_expected, const char *what, json_t **value);

@@ -40,16 +40,11 @@ static bool fails(enum fault kind)
     return true;
 }
 
-void *fault_allocate_surely(size_t bytes)
-{
-    void *memory = malloc(bytes);
-    live_blocks += memory != nullptr;
-    return memory;
-}
-
 void *fault_allocate([[maybe_unused]] void *user, size_t bytes)
 {
-    return fails(FAULT_ALLOCATION) ? nullptr : fault_allocate_surely(bytes);
+    void *memory = fails(FAULT_ALLOCATION) ? nullptr : malloc(bytes);
+    live_blocks += memory != nullptr;
+    return memory;
 }
 
 void fault_release([[maybe_unused]] void *user, void *memory)

@@ -27,7 +27,6 @@ bool fault_strikes(enum fault kind);
 
 /* An allocator that can fail, and the blocks that it has out. */
 void *fault_allocate(void *user, size_t bytes);
-void *fault_allocate_surely(size_t bytes);
 void fault_release(void *user, void *memory);
 size_t fault_live_blocks(void);
 

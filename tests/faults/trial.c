@@ -47,14 +47,9 @@ convae_context_options fallible_options(void)
                   .release = fault_release);
 }
 
-/*
- * jansson's parser goes on after it has failed to double its buffer for a token, and can then write
- * out of bounds. No caller can prevent that, so those allocations are spared: see embedding.md.
- */
 static void *allocate_json(size_t bytes)
 {
-    const bool doubles_buffer = bytes >= 32 && (bytes & (bytes - 1)) == 0;
-    return doubles_buffer ? fault_allocate_surely(bytes) : fault_allocate(nullptr, bytes);
+    return fault_allocate(nullptr, bytes);
 }
 
 static void release_json(void *memory)

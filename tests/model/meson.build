@@ -1,5 +1,6 @@
 suites += [
   'model/foreign',
   'model/format_1',
+  'model/json',
   'model/model',
 ]
