@@ -84,6 +84,12 @@ static convae_status slide_page(const struct page *page)
     return CONVAE_OK;
 }
 
+/* A classifier is shown pieces instead, whether or not the classifier job made it. */
+static bool reads_by_sliding(const convae_network *network)
+{
+    return network->job && network_classes(network) == 0;
+}
+
 static convae_status read_page(struct page page, struct line_format format)
 {
     const convae_context *context = page.data->context;
@@ -93,7 +99,7 @@ static convae_status read_page(struct page page, struct line_format format)
         status = line_make(page.data, page.first + i, format, &lines[i]);
     page.lines = lines;
     if (status == CONVAE_OK)
-        status = page.network->job ? slide_page(&page) : segment_page(&page);
+        status = reads_by_sliding(page.network) ? slide_page(&page) : segment_page(&page);
     lines_free(context, lines, page.count);
     return status;
 }
@@ -104,7 +110,7 @@ convae_status convae_reader_read(const convae_network *reader, const convae_data
     REQUIRE(reader);
     REQUIRE(data);
     REQUIRE(readings);
-    const bool slides = reader->job;
+    const bool slides = reads_by_sliding(reader);
     struct reader_settings settings;
     TRY(slides ? reader_get_settings(reader, &settings) : segment_get_settings(reader, &settings));
     struct decipherer decipherer;

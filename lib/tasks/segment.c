@@ -7,6 +7,7 @@
 #include "net/boundary.h"
 
 #include <math.h>
+
 /* The share of a classifier's input that a line's ink fills from top to bottom. */
 constexpr float INK_SHARE = 0.7F;
 constexpr float INK_LEVEL = 0.25F;
@@ -27,6 +28,7 @@ constexpr int WASTE_COST = 400; /* Of ink that is dropped as noise. */
 /* Against those costs. A softmax is nearly sure even of a scrap, so its small doubts weigh much. */
 constexpr float DISTANCE_WEIGHT = 0.4F;
 constexpr int SOFTMAX_WEIGHT = 20;
+constexpr float LEAST_PROBABILITY = 1e-30F;
 
 enum {
     GROUP_LINES = 64 /* Whose pieces are scored together. */
@@ -36,7 +38,8 @@ convae_status segment_get_settings(const convae_network *classifier,
                                    struct reader_settings *settings)
 {
     const size_t classes = network_classes(classifier);
-    const size_t ink_rows = (size_t)roundf(INK_SHARE * (float)classifier->input.rows);
+    const convae_shape input = network_input_form(classifier).shape;
+    const size_t ink_rows = (size_t)roundf(INK_SHARE * (float)input.rows);
     if (classes == 0 || ink_rows < 4 || (!classifier->class_names && classes > 10))
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "to read, a network must be a reader, or classify images as digits or as "
@@ -197,49 +200,66 @@ static bool expects_dark_ink(const convae_network *classifier)
     return -classifier->offsets[0] / classifier->scales[0] > 0.5F;
 }
 
-/* Shows the classifier each piece alone, with its centre of mass in the middle. */
+/* A piece alone, with its centre of mass in the middle. */
+static void paint_piece(const struct piece *piece, struct image_form form, bool dark, float *input)
+{
+    const convae_shape shape = form.shape;
+    /* A channels-last network takes an image's rows for its channels, which lie innermost. */
+    const size_t per_row = form.is_channels_last ? 1 : (size_t)shape.columns * shape.channels;
+    const size_t per_channel = form.is_channels_last ? shape.rows : 1;
+    /* Before the line, rows and columns wrap around to beyond it. */
+    const size_t top = (size_t)lroundf(piece->down) - shape.rows / 2;
+    const size_t left = (size_t)lroundf(piece->across) - shape.columns / 2;
+    for (size_t y = 0; y < shape.rows; y++) {
+        float *to = input + y * per_row;
+        for (size_t column = left; column != left + shape.columns; column++) {
+            const bool inside = top + y < piece->line->rows && column >= piece->columns.first &&
+                                column < piece->columns.end;
+            const float ink = inside ? line_ink(piece->line, top + y, column) : 0;
+            const float clipped = ink > 0 ? (ink < 1 ? ink : 1) : 0;
+            for (size_t channel = 0; channel < shape.channels; channel++, to += per_channel)
+                *to = dark ? 1 - clipped : clipped;
+        }
+    }
+}
+
 static void load_pieces(void *state, const struct slice *slice, float *inputs)
 {
     const struct cutting *work = state;
     const convae_network *classifier = work->page->network;
-    const convae_shape shape = classifier->input;
-    const bool dark = expects_dark_ink(classifier);
-    float *to = inputs;
-    for (size_t i = slice->first; i < slice->first + slice->count; i++) {
-        const struct piece *piece = &work->pieces[i];
-        /* Before the line, rows and columns wrap around to beyond it. */
-        const size_t top = (size_t)lroundf(piece->down) - shape.rows / 2;
-        const size_t left = (size_t)lroundf(piece->across) - shape.columns / 2;
-        for (size_t row = top; row != top + shape.rows; row++) {
-            for (size_t column = left; column != left + shape.columns; column++) {
-                const bool inside = row < piece->line->rows && column >= piece->columns.first &&
-                                    column < piece->columns.end;
-                const float ink = inside ? line_ink(piece->line, row, column) : 0;
-                const float clipped = ink > 0 ? (ink < 1 ? ink : 1) : 0;
-                for (size_t channel = 0; channel < shape.channels; channel++)
-                    *to++ = dark ? 1 - clipped : clipped;
-            }
-        }
-    }
+    const struct image_form form = network_input_form(classifier);
+    for (size_t i = 0; i < slice->count; i++)
+        paint_piece(&work->pieces[slice->first + i], form, expects_dark_ink(classifier),
+                    inputs + i * shape_values(form.shape));
     preprocess(slice->kernels, classifier, slice->count, inputs);
 }
 
 /* An rbf's distances also tell how little a piece is like any character. A softmax cannot. */
+static void score_classes(const convae_network *classifier, const float *outputs, float cost,
+                          float *scores)
+{
+    const size_t classes = network_classes(classifier);
+    const struct layer_kind *last = classifier->layers[classifier->layer_count - 1].kind;
+    const size_t best = (size_t)network_best_class(classifier, outputs);
+    const float highest = network_probability(classifier, outputs, best);
+    for (size_t i = 0; i < classes; i++) {
+        if (last->role == ROLE_RBF) {
+            scores[i] = -DISTANCE_WEIGHT * outputs[i] - cost;
+            continue;
+        }
+        const float probability =
+            last->traits & GIVES_LOGITS ? highest * expf(outputs[i] - outputs[best]) : outputs[i];
+        scores[i] = SOFTMAX_WEIGHT * logf(probability + LEAST_PROBABILITY) - cost;
+    }
+}
+
 static void make_scores(const struct cutting *work, const float *outputs, float *scores)
 {
     const convae_network *classifier = work->page->network;
     const size_t classes = network_classes(classifier);
-    const bool are_distances =
-        classifier->layers[classifier->layer_count - 1].kind->role == ROLE_RBF;
-    for (size_t i = 0; i < work->piece_count; i++, outputs += classes) {
-        *scores++ = -work->pieces[i].waste;
-        for (size_t number = 0; number < classes; number++) {
-            const float score =
-                are_distances ? -DISTANCE_WEIGHT * outputs[number]
-                              : SOFTMAX_WEIGHT *
-                                    logf(network_probability(classifier, outputs, number) + 1e-30F);
-            *scores++ = score - work->pieces[i].cost;
-        }
+    for (size_t i = 0; i < work->piece_count; i++, outputs += classes, scores += 1 + classes) {
+        scores[BLANK] = -work->pieces[i].waste;
+        score_classes(classifier, outputs, work->pieces[i].cost, scores + 1);
     }
 }
 

@@ -89,6 +89,9 @@ START_TEST(a_classifier_slides_and_segments)
     result = command_json("eval model " LABELLED "--segment");
     ck_assert_double_lt(json_field(result, "character_error_percent"), 50);
     command_run("predict model strings --length 3", 2);
+    command_run("train classifier digits --steps 1 --maps 2 --stack no -o job", 0);
+    command_run("predict job strings --segment --length 3", 0);
+    shell("test $(grep -cE '\t[0-9]{3}$' out) = 40");
 }
 END_TEST
 

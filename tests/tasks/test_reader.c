@@ -4,6 +4,7 @@
 #include "tasks/reader.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -197,6 +198,60 @@ START_TEST(a_classifier_reads_strings_without_having_seen_one)
 }
 END_TEST
 
+/* An untrained classifier, whose classes are Chinese characters and whose weights are `like`'s. */
+static convae_network *character_classifier(const char *description, const convae_network *like)
+{
+    enum {
+        CLASSES = 20000
+    };
+    static char spelled[CLASSES][4];
+    static const char *names[CLASSES];
+    for (unsigned i = 0, code = 0x4E00; i < CLASSES; i++, code++) {
+        snprintf(spelled[i], sizeof spelled[i], "%c%c%c", 0xE0 | code >> 12,
+                 0x80 | (code >> 6 & 63), 0x80 | (code & 63));
+        names[i] = spelled[i];
+    }
+    convae_network *network;
+    ASSERT_OK(convae_network_parse(sandbox, description, 0, &network));
+    ASSERT_OK(convae_network_set_class_names(network, names, CLASSES));
+    if (like) {
+        ck_assert_uint_eq(network->value_count, like->value_count);
+        memcpy(network->values, like->values, like->value_count * sizeof(float));
+    }
+    return network;
+}
+
+/* With so many classes, work that grew with their square would run out of time. */
+START_TEST(every_form_of_one_classifier_reads_alike)
+{
+    static const char *const descriptions[] = {
+        "input 3x10x8; dense 8; dense 20000; logits",
+        "input 3x10x8; dense 8; dense 20000; logsoftmax",
+        "input 10x8x3; permute 3x1x2; dense 8; dense 20000; softmax",
+        "input 3x10x8; dense 8; dense 20000; softmax",
+    };
+    convae_network *plain = character_classifier(descriptions[3], nullptr);
+    convae_network *other = character_classifier(descriptions[_i], plain);
+    if (_i == 3)
+        ASSERT_OK(network_set_job(other, "classifier", "{}"));
+    convae_dataset *data = draw_strings(usual, 5, 4);
+    const convae_grammar two = {.size = sizeof two, .shortest = 2, .longest = 2};
+    convae_readings *wanted, *got;
+    ASSERT_OK(convae_reader_read(plain, data, &two, &wanted));
+    ASSERT_OK(convae_reader_read(other, data, &two, &got));
+    for (size_t i = 0; i < 4; i++) {
+        ck_assert_str_eq(convae_readings_text(got, i), convae_readings_text(wanted, i));
+        ck_assert_double_eq_tol(
+            convae_readings_confidence(got, i) / convae_readings_confidence(wanted, i), 1, 5e-3);
+    }
+    convae_readings_free(wanted);
+    convae_readings_free(got);
+    convae_dataset_free(data);
+    convae_network_free(plain);
+    convae_network_free(other);
+}
+END_TEST
+
 static convae_dataset *few;
 static convae_network *digits;
 
@@ -231,5 +286,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, errors_count_strings_and_edits);
     tcase_add_loop_test(tests, paper_margins_and_clutter_leave_a_line_as_it_is, 0, 3);
     tcase_add_loop_test(tests, a_classifier_reads_strings_without_having_seen_one, 0, 2);
+    tcase_add_loop_test(tests, every_form_of_one_classifier_reads_alike, 0, 4);
     tcase_add_test(tests, running_out_of_memory_leaks_nothing);
 }

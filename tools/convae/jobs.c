@@ -62,7 +62,7 @@ static outcome check_options(const struct call *call)
 static outcome follow_model(struct call *call)
 {
     const char *name = call->network_info.job;
-    if (name && call->segment)
+    if (name && call->segment && !call->network_info.classes)
         return wrong_call(call, "--segment takes a classifier of single characters, not a %s",
                           name);
     call->job = call->segment ? &reader_job : name ? job_named(name) : nullptr;
