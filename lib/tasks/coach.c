@@ -130,9 +130,10 @@ static size_t repeats_of(const size_t *sizes, size_t largest, int32_t label)
     return size_min((size_t)lround(sqrt((double)largest / (double)sizes[label])), MOST_REPEATS);
 }
 
-static convae_status fill_deck(struct deck *deck, const convae_dataset *data, size_t classes)
+static convae_status fill_deck(const convae_context *context, struct deck *deck,
+                               const convae_dataset *data, size_t classes)
 {
-    size_t *sizes = memory_new(data->context, classes, sizeof *sizes);
+    size_t *sizes = memory_new(context, classes, sizeof *sizes);
     if (!sizes)
         return CONVAE_ERROR_MEMORY;
     size_t largest = 0, cards = 0;
@@ -142,12 +143,12 @@ static convae_status fill_deck(struct deck *deck, const convae_dataset *data, si
     }
     for (size_t sample = 0; sample < data->count; sample++)
         cards += repeats_of(sizes, largest, data->labels[sample]);
-    deck->cards = memory_new_raw(data->context, cards, sizeof *deck->cards);
+    deck->cards = memory_new_raw(context, cards, sizeof *deck->cards);
     for (uint32_t sample = 0; deck->cards && sample < data->count; sample++) {
         for (size_t left = repeats_of(sizes, largest, data->labels[sample]); left > 0; left--)
             deck->cards[deck->count++] = sample;
     }
-    memory_free(data->context, sizes);
+    memory_free(context, sizes);
     return deck->cards ? CONVAE_OK : CONVAE_ERROR_MEMORY;
 }
 
@@ -167,7 +168,7 @@ static convae_status bout_open(struct bout *bout, size_t batch)
 {
     const struct coaching *coaching = bout->coaching;
     const convae_dataset *data = coaching->data.training;
-    const convae_context *context = data->context;
+    const convae_context *context = bout->network->context;
     bout->labelled = labelled_part(coaching, batch);
     bout->samples = memory_new_raw(context, batch, sizeof *bout->samples);
     bout->labels = memory_new_raw(context, batch, sizeof *bout->labels);
@@ -184,7 +185,7 @@ static convae_status bout_open(struct bout *bout, size_t batch)
     bout->feed.order = bout->samples;
     bout->guises[1] = guise_for(coaching->look, coaching->mirrors, 1);
     bout->guises[1].plain = 0.3F;
-    TRY(fill_deck(&bout->deck, data, bout->objective.classes));
+    TRY(fill_deck(context, &bout->deck, data, bout->objective.classes));
     if (bout->labelled == batch)
         return CONVAE_OK;
     return teacher_init(&bout->teacher, bout->network, data,

@@ -77,6 +77,26 @@ START_TEST(the_logged_options_repeat_a_run_of_minutes)
 }
 END_TEST
 
+START_TEST(memory_goes_back_to_the_context_that_it_came_from)
+{
+    const convae_tensor *bars = make_bars(9, input);
+    const convae_classifier_options *design = DESIGN(.maps = 1, .stack = CONVAE_CHOICE_NO);
+    const convae_train_options *options = OPTIONS(.steps = 1, .batch = 4);
+    convae_network *classifier = trained(few_labels(bars, 6), design, options);
+    convae_context *other;
+    convae_dataset *data;
+    ASSERT_OK(convae_context_new(nullptr, &other));
+    ASSERT_OK(convae_dataset_wrap(other, 9, &input, CONVAE_TYPE_FLOAT32, bars->values,
+                                  make_labels(9, BAR_CLASSES), &data));
+    const size_t live = workshop.live_allocations;
+    ASSERT_OK(convae_classifier_fit(classifier, data, design, options));
+    ck_assert_uint_eq(workshop.live_allocations, live);
+    convae_dataset_free(data);
+    convae_context_free(other);
+    convae_network_free(classifier);
+}
+END_TEST
+
 START_TEST(a_slanted_class_forbids_mirroring)
 {
     int32_t *labels = make_labels(_i ? 600 : 30, BAR_CLASSES);
@@ -147,6 +167,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, few_labels_suffice_and_threads_change_no_bit);
     tcase_add_test(tests, a_rare_class_is_learned_and_training_goes_on);
     tcase_add_test(tests, the_logged_options_repeat_a_run_of_minutes);
+    tcase_add_test(tests, memory_goes_back_to_the_context_that_it_came_from);
     tcase_add_loop_test(tests, a_slanted_class_forbids_mirroring, 0, 2);
     tcase_add_test(tests, only_sure_guesses_become_labels);
     tcase_add_test(tests, wrong_calls_are_refused_and_refused_memory_leaks_nothing);
