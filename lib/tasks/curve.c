@@ -34,6 +34,7 @@ struct convae_curve {
     uint32_t stages;
     convae_progress latest;
     uint64_t samples_before_epoch;
+    bool joined_epoch_late; /* As after resuming, so that those samples are not known. */
 };
 
 convae_status convae_curve_new(convae_context *context, convae_curve **curve)
@@ -112,8 +113,12 @@ static convae_status check_follows(const convae_curve *curve, const convae_progr
 static double recent_loss(convae_curve *curve, const convae_progress *now)
 {
     const convae_progress *latest = &curve->latest;
-    if (now->epoch != latest->epoch)
+    if (now->epoch != latest->epoch) {
         curve->samples_before_epoch = latest->samples;
+        curve->joined_epoch_late = now->epoch > latest->epoch + 1;
+    }
+    if (curve->joined_epoch_late)
+        return now->loss;
     const double before = (double)(latest->samples - curve->samples_before_epoch);
     const double since = (double)(now->samples - latest->samples);
     return (now->loss * (before + since) - latest->loss * before) / since;
@@ -137,8 +142,9 @@ convae_status convae_curve_add(convae_curve *curve, const convae_progress *progr
         curve->latest = (convae_progress){};
 
     struct chart *chart = &curve->charts[size_max(now.stage, 1) - 1];
-    const double middle = (double)(curve->latest.step + now.step) / 2;
-    series_add(&chart->training, (struct point){middle, recent_loss(curve, &now)},
+    const double loss = recent_loss(curve, &now);
+    const uint64_t from = curve->joined_epoch_late ? now.step : curve->latest.step;
+    series_add(&chart->training, (struct point){(double)(from + now.step) / 2, loss},
                (double)(now.samples - curve->latest.samples));
     if (now.epoch_ended) {
         series_add(&chart->validation, (struct point){(double)now.step, now.validation_loss}, 1);

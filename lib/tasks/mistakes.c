@@ -27,7 +27,7 @@ static void append_class(struct caption *caption, const convae_network *network,
     const size_t length = strlen(caption->text);
     const char *name = convae_network_class_name(network, (size_t)class);
     char *end = caption->text + length;
-    if (name && strlen(name) <= LONGEST_NAME && font_can_write(name))
+    if (name && *name && strlen(name) <= LONGEST_NAME && font_can_write(name))
         (void)snprintf(end, sizeof caption->text - length, "%s%s", before, name);
     else
         (void)snprintf(end, sizeof caption->text - length, "%s%d", before, class);
@@ -54,23 +54,27 @@ static void list_surest(const convae_report *report, struct mistakes *mistakes)
         mistakes->longest_caption = size_max(mistakes->longest_caption, strlen(caption->text));
         mistakes->samples[mistakes->count++] = answered->sample;
     }
-    if (mistakes->count < report->mistakes)
-        context_log(network->context, "drawing the surest %zu of %zu mistakes", mistakes->count,
-                    report->mistakes);
 }
 
-static convae_status draw_sheet(const convae_context *context, const struct mistakes *mistakes,
+static convae_status draw_sheet(const convae_report *report, const struct mistakes *mistakes,
                                 const struct shown_samples *shown, struct destination to)
 {
+    const convae_context *context = report->network->context;
     const size_t caption_columns = mistakes->longest_caption * LETTER_COLUMNS;
     const size_t zoom = 2 * caption_columns <= shown_columns(shown) ? 2 : 1;
     const size_t width = size_max(shown_columns(shown), caption_columns + (size_t)2 * SAMPLE_GAP);
     const size_t height = shown_rows(shown) + zoom * LETTER_ROWS + (size_t)2 * SAMPLE_GAP;
     const size_t across = size_clamp(SAMPLES_SHEET_COLUMNS / width, 1, shown->count);
+    const size_t columns = SAMPLE_GAP + across * width;
+    /* A long vector's caption takes far more pixels than the vector does. */
+    const size_t count =
+        size_min(shown->count, across * size_max(PICTURE_PIXEL_LIMIT / (height * columns), 1));
+    if (count < report->mistakes)
+        context_log(context, "drawing the surest %zu of %zu mistakes", count, report->mistakes);
     struct picture sheet;
-    TRY(picture_init(&sheet, context, shown->look.shape.channels,
-                     divide_up(shown->count, across) * height, SAMPLE_GAP + across * width));
-    for (size_t i = 0; i < shown->count; i++) {
+    TRY(picture_init(&sheet, context, shown->look.shape.channels, divide_up(count, across) * height,
+                     columns));
+    for (size_t i = 0; i < count; i++) {
         struct place corner = {SAMPLE_GAP + i / across * height, SAMPLE_GAP + i % across * width};
         shown_samples_put(shown, shown->inputs, i, &sheet, corner);
         corner.row += shown_rows(shown);
@@ -101,7 +105,7 @@ convae_status mistakes_draw(const convae_report *report, struct destination to)
     convae_status status =
         shown_samples_init(&shown, network, report->data, mistakes.samples, mistakes.count);
     if (status == CONVAE_OK)
-        status = draw_sheet(network->context, &mistakes, &shown, to);
+        status = draw_sheet(report, &mistakes, &shown, to);
     shown_samples_release(&shown);
     return status;
 }

@@ -169,6 +169,23 @@ START_TEST(only_mistakes_are_on_their_sheet)
 }
 END_TEST
 
+START_TEST(mistakes_on_long_vectors_fit_their_sheet)
+{
+    convae_network *network = make_network("input 20001; dense 2 bias=no; softmax");
+    convae_tensor *zeros = make_tensor(200, (convae_shape){20001, 1, 1});
+    memset(convae_tensor_values(zeros), 0, tensor_length(zeros) * sizeof(float));
+    int32_t *labels = make_labels(200, 2);
+    for (size_t i = 0; i < 200; i++)
+        labels[i] = 1;
+    convae_report *report;
+    ASSERT_OK(convae_report_new(network, make_dataset(zeros, labels), 0, &report));
+    ASSERT_OK(convae_report_draw_mistakes(report, new_path()));
+    ck_assert_int_eq(unlink(path), 0);
+    ck_assert_ptr_nonnull(strstr(workshop.log, "of 200 mistakes"));
+    convae_report_free(report);
+}
+END_TEST
+
 /* The lowest row in which a column has the training line's blue, or 0. */
 static size_t line_row(size_t column)
 {
@@ -207,6 +224,25 @@ START_TEST(a_curve_shows_the_recent_loss_of_a_run_of_any_length)
 }
 END_TEST
 
+/* It resumes late in the tenth epoch of 100 steps, while that epoch's mean falls from 2 to 1. */
+START_TEST(a_resumed_curve_begins_where_it_resumed)
+{
+    convae_curve *curve;
+    ASSERT_OK(convae_curve_new(workshop.context, &curve));
+    convae_progress now = {.size = sizeof now, .epoch = 10, .steps = 1000};
+    for (now.step = 910; now.step <= 1000; now.step += 10) {
+        now.samples = now.step;
+        now.loss = 2 - (double)(now.step - 910) / 90;
+        ASSERT_OK(convae_curve_add(curve, &now));
+    }
+    read_back(convae_curve_draw(curve, new_path()));
+    convae_curve_free(curve);
+    /* The axes run from 0 to 1000 over columns 84 to 404, and from 2 to 0 over rows 36 to 252. */
+    ck_assert_uint_eq(line_row(270), 0);
+    ck_assert_double_eq_tol((double)line_row(403), 144, 2.5);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     workshop_attach(tests);
@@ -217,6 +253,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, only_mistakes_are_on_their_sheet, 0, 2);
     tcase_add_loop_test(tests, a_curve_shows_the_recent_loss_of_a_run_of_any_length, 0, 2);
     tcase_add_loop_test(tests, each_filter_has_its_own_contrast_about_grey, 0, 2);
+    tcase_add_test(tests, a_resumed_curve_begins_where_it_resumed);
+    tcase_add_test(tests, mistakes_on_long_vectors_fit_their_sheet);
     tcase_add_test(tests, three_channels_are_colours);
     tcase_add_test(tests, any_linear_layer_can_be_drawn_and_no_other);
 }
