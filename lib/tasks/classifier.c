@@ -22,8 +22,7 @@ enum {
     STACK_STEPS = 100,
 };
 
-/* Where most images have no label, guesses need more steps to spread, and weights more restraint.
- */
+/* With few labels, guesses need more steps to spread, and weights more restraint. */
 struct temper {
     double wanted_samples, weight_decay;
 };

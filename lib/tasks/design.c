@@ -127,13 +127,18 @@ convae_status design_check_job(const convae_network *network, const char *job)
     return CONVAE_OK;
 }
 
+convae_status settings_read(const convae_network *network, const char *job, json_t **settings)
+{
+    TRY(design_check_job(network, job));
+    return parse_json(network->context, network->job_settings, strlen(network->job_settings), 0,
+                      "the text of the job's settings", settings);
+}
+
 convae_status settings_number(const convae_network *network, const char *job, const char *name,
                               double least, double most, double *number)
 {
-    TRY(design_check_job(network, job));
     json_t *settings;
-    TRY(parse_json(network->context, network->job_settings, strlen(network->job_settings), 0,
-                   "the text of the job's settings", &settings));
+    TRY(settings_read(network, job, &settings));
     const json_t *value = json_object_get(settings, name);
     *number = json_is_number(value) ? json_number_value(value) : NAN;
     json_decref(settings);

@@ -31,7 +31,10 @@ uint64_t design_usual_steps(const convae_network *network, size_t batch, double 
 /* Takes over the reference to `settings`, which is NULL if making it failed. */
 convae_status settings_store(convae_network *network, const char *job, json_t *settings);
 
-/* Refuses a network of another job, and a number that is missing or out of range. */
+/* Refuses a network of another job. The settings are for json_decref. */
+convae_status settings_read(const convae_network *network, const char *job, json_t **settings);
+
+/* The same for one of them. Also refuses a number that is missing or out of range. */
 convae_status settings_number(const convae_network *network, const char *job, const char *name,
                               double least, double most, double *number);
 

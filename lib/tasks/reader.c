@@ -2,8 +2,8 @@
 #include "tasks/reader.h"
 
 #include "core/memory.h"
+#include "core/utf8.h"
 #include "data/handle.h"
-#include "model/json.h"
 #include "tasks/design.h"
 
 #include <string.h>
@@ -29,10 +29,8 @@ static bool suits(const convae_network *network, const char *alphabet, double st
 
 convae_status reader_get_settings(const convae_network *network, struct reader_settings *settings)
 {
-    TRY(design_check_job(network, READER_JOB));
     json_t *value;
-    TRY(parse_json(network->context, network->job_settings, strlen(network->job_settings), 0,
-                   "the text of the reader's settings", &value));
+    TRY(settings_read(network, READER_JOB, &value));
     const char *alphabet = json_string_value(json_object_get(value, "alphabet"));
     const double stretch = json_number_value(json_object_get(value, "stretch"));
     const bool sound = suits(network, alphabet, stretch);

@@ -34,7 +34,6 @@ static char *gather_alphabet(const convae_dataset *data)
         }
     }
     struct text text = {.context = data->context};
-    text_append(&text, "%s", "");
     for (size_t code = 0; code < UNICODE_CODES; code++) {
         if (found[code])
             text_append(&text, "%.*s", (int)utf8_printable_bytes(found[code]), found[code]);

@@ -208,8 +208,7 @@ convae_status convae_reader_fit(convae_network *reader, const convae_dataset *da
     return status;
 }
 
-/* The largest network that still gets enough steps. Twice the maps cost 3.5 times as much.
- */
+/* The largest network that still gets enough steps. Twice the maps cost 3.5 times as much. */
 static convae_status choose_maps(const struct syllabus *syllabus, uint32_t *maps)
 {
     *maps = USUAL_MAPS;

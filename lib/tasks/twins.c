@@ -67,23 +67,20 @@ static void standardise(struct fingerprint *prints, size_t count)
     }
 }
 
-static bool is_free_twin(const struct fingerprint *print, const struct fingerprint *of)
-{
-    return !print->is_held && likeness(print, of) > ALIKE;
-}
-
 /* More than `most` alike are a kind of part, which training must see too. Gives the number held. */
 static size_t hold_with_twins(struct fingerprint *prints, size_t count, size_t sample, size_t most)
 {
     prints[sample].is_held = true;
-    size_t group = 1;
-    for (size_t other = 0; other < count; other++)
-        group += is_free_twin(&prints[other], &prints[sample]);
-    if (group > most)
+    size_t twins[LARGEST_GROUP], found = 0;
+    for (size_t other = 0; other < count && found < most; other++) {
+        if (!prints[other].is_held && likeness(&prints[other], &prints[sample]) > ALIKE)
+            twins[found++] = other;
+    }
+    if (found == most)
         return 1;
-    for (size_t other = 0; other < count; other++)
-        prints[other].is_held |= is_free_twin(&prints[other], &prints[sample]);
-    return group;
+    for (size_t i = 0; i < found; i++)
+        prints[twins[i]].is_held = true;
+    return 1 + found;
 }
 
 static convae_status select_side(const convae_dataset *data, const struct fingerprint *prints,
