@@ -11,16 +11,6 @@ enum {
     PREFETCH_BYTES = 4096
 };
 
-static convae_status check(const struct sample_list *samples, struct image_form form,
-                           const char *role)
-{
-    for (size_t i = 0; i < samples->store_count; i++) {
-        const struct store *store = samples->stores[i];
-        TRY(fit_check_store(store, image_form_shape(form, store_sample(store, 0).is_image), role));
-    }
-    return CONVAE_OK;
-}
-
 /* Without targets of its own, a sample is its own target. */
 static const struct sample_list *targets_of(const convae_dataset *dataset)
 {
@@ -31,13 +21,13 @@ convae_status feed_init(struct feed *feed, const convae_dataset *dataset,
                         const convae_network *network)
 {
     *feed = (struct feed){.dataset = dataset, .network = network};
-    return check(&dataset->inputs, network_input_form(network), "the network's input");
+    return fit_check(&dataset->inputs, network_input_form(network), "the network's input");
 }
 
 convae_status feed_check_targets(const struct feed *feed)
 {
-    return check(targets_of(feed->dataset), network_output_form(feed->network),
-                 "the network's output");
+    return fit_check(targets_of(feed->dataset), network_output_form(feed->network),
+                     "the network's output");
 }
 
 /* Scratch holds the planes of a sample before they are interleaved, and then the fitting's own. */
@@ -49,11 +39,10 @@ static size_t planes_floats(convae_shape shape)
 
 static size_t scratch_for(const struct sample_list *samples, struct image_form form)
 {
-    if (!form.is_channels_last)
-        return planes_floats(form.shape) + fit_scratch(samples, form.shape);
-    return 2 * round_up(shape_values(form.shape), LINE_FLOATS) +
-           size_max(fit_scratch(samples, form.shape),
-                    fit_scratch(samples, image_form_shape(form, false)));
+    const size_t planes = form.is_channels_last
+                              ? 2 * round_up(shape_values(form.shape), LINE_FLOATS)
+                              : planes_floats(form.shape);
+    return planes + fit_scratch(samples, form.shape);
 }
 
 size_t feed_scratch(const struct feed *feed)
@@ -141,9 +130,7 @@ static void load_channels_last(const struct slice *slice, struct sample sample,
     const size_t floats = round_up(shape_values(shape), LINE_FLOATS);
     float *planes = slice->scratch, *unmoved = planes + floats, *scratch = unmoved + floats;
     if (!sample.is_image) {
-        fit_sample(
-            &(struct fitting){slice->kernels, image_form_shape(form, false), nullptr, scratch},
-            sample, planes);
+        sample_to_floats(slice->kernels, sample, planes);
         to_channels_first(slice->kernels, shape, 1, planes, unmoved);
         sample = (struct sample){unmoved, shape, CONVAE_TYPE_FLOAT32, false};
     }
@@ -155,11 +142,12 @@ static void load_channels_last(const struct slice *slice, struct sample sample,
 static void load(const struct slice *slice, struct sample sample, struct image_form form,
                  const struct movement *movement, float *to)
 {
-    if (form.is_channels_last) {
+    /* An array already has the network's own shape, and needs its planes only to be moved. */
+    if (form.is_channels_last && (sample.is_image || movement)) {
         load_channels_last(slice, sample, form, movement, to);
         return;
     }
-    const convae_shape shape = form.shape;
+    const convae_shape shape = image_form_shape(form, sample.is_image);
     const size_t planes = planes_floats(shape);
     const struct fitting fitting = {slice->kernels, shape, movement, slice->scratch + planes};
     fit_sample(&fitting, sample, planes > 0 ? slice->scratch : to);

@@ -39,16 +39,17 @@ static bool fits_as_it_lies(struct sample sample, convae_shape to)
     return shape_equal(without_ones(sample.shape), without_ones(to));
 }
 
-static bool fits(struct sample sample, convae_shape to)
+static bool fits(struct sample sample, struct image_form form)
 {
-    const convae_shape from = sample.shape;
+    const convae_shape from = sample.shape, to = image_form_shape(form, sample.is_image);
     if (fits_as_it_lies(sample, to))
         return true;
     /* Grey becomes colour, and colour grey. */
     if (sample.is_image)
         return from.channels == to.channels || (uint64_t)from.channels * to.channels == 3;
-    return sample.type != CONVAE_TYPE_FLOAT32 && from.channels == to.channels &&
-           shape_pixels(from) > 1 && can_be_centred(from, to);
+    /* Centring a channels-last array would take its colours for columns. */
+    return sample.type != CONVAE_TYPE_FLOAT32 && !form.is_channels_last &&
+           from.channels == to.channels && shape_pixels(from) > 1 && can_be_centred(from, to);
 }
 
 static const char *advice(convae_shape from, convae_shape to)
@@ -62,21 +63,19 @@ static const char *advice(convae_shape from, convae_shape to)
     return shape_values(from) == shape_values(to) ? "; reshape it to N, C, H, W" : "";
 }
 
-convae_status fit_check_store(const struct store *store, convae_shape shape, const char *role)
+convae_status fit_check(const struct sample_list *samples, struct image_form form, const char *role)
 {
-    const bool takes_any_image = shape.channels == 1 || shape.channels == 3;
-    if (!fits(store_sample(store, 0), shape) || (store->mixed && !takes_any_image))
-        return FAIL(CONVAE_ERROR_ARGUMENT,
-                    "%s has samples of " SHAPE_FORMAT ", but %s is " SHAPE_FORMAT "%s", store->name,
-                    SHAPE_FIELDS(store->shape), role, SHAPE_FIELDS(shape),
-                    advice(store->shape, shape));
-    return CONVAE_OK;
-}
-
-convae_status fit_check(const struct sample_list *samples, convae_shape shape, const char *role)
-{
-    for (size_t i = 0; i < samples->store_count; i++)
-        TRY(fit_check_store(samples->stores[i], shape, role));
+    const bool takes_any_image = form.shape.channels == 1 || form.shape.channels == 3;
+    for (size_t i = 0; i < samples->store_count; i++) {
+        const struct store *store = samples->stores[i];
+        const struct sample first = store_sample(store, 0);
+        const convae_shape shape = image_form_shape(form, first.is_image);
+        if (!fits(first, form) || (store->mixed && !takes_any_image))
+            return FAIL(CONVAE_ERROR_ARGUMENT,
+                        "%s has samples of " SHAPE_FORMAT ", but %s is " SHAPE_FORMAT "%s",
+                        store->name, SHAPE_FIELDS(store->shape), role, SHAPE_FIELDS(shape),
+                        advice(store->shape, shape));
+    }
     return CONVAE_OK;
 }
 

@@ -5,6 +5,7 @@
 #include "data/handle.h"
 #include "kernels/image.h"
 #include "kernels/kernels.h"
+#include "net/network.h"
 
 /* What red, green and blue add to grey, by Rec. 601. */
 constexpr float LUMA[] = {0.299F, 0.587F, 0.114F};
@@ -14,9 +15,9 @@ struct movement {
     struct linear_map row, column;
 };
 
-/* Refuses samples that cannot take `shape`. `role` names what has it: "the network's input". */
-convae_status fit_check(const struct sample_list *samples, convae_shape shape, const char *role);
-convae_status fit_check_store(const struct store *store, convae_shape shape, const char *role);
+/* Refuses samples that cannot take `form`. `role` names what has it: "the network's input". */
+convae_status fit_check(const struct sample_list *samples, struct image_form form,
+                        const char *role);
 
 /* The floats of scratch that fit_sample needs for any of the samples, and for one. */
 size_t fit_scratch(const struct sample_list *samples, convae_shape shape);

@@ -12,7 +12,7 @@
 static convae_status start_fitting(const convae_dataset *dataset, convae_shape shape,
                                    const char *role, struct fitting *fitting)
 {
-    TRY(fit_check(&dataset->inputs, shape, role));
+    TRY(fit_check(&dataset->inputs, (struct image_form){.shape = shape}, role));
     *fitting = (struct fitting){
         .kernels = kernels_for(dataset->context),
         .shape = shape,

@@ -106,6 +106,47 @@ START_TEST(targets_of_another_shape_are_left_as_they_are)
 }
 END_TEST
 
+static const char channels_last[] = "input 4x5x3; permute 3x1x2; relu; permute 2x3x1";
+
+START_TEST(a_channels_last_array_is_mirrored_along_its_columns_or_left_alone)
+{
+    float *values = random_floats(&(struct random){3}, 60);
+    start(channels_last, 1, values);
+    float plain[60], mirrored[60], got[60 + LINE_FLOATS];
+    for (size_t i = 0; i < 60; i++) {
+        const size_t row = i % 4, colour = i / 4 % 3, column = i / 12;
+        plain[i] = values[15 * row + 3 * column + colour];
+        mirrored[i] = values[15 * row + 3 * (4 - column) + colour];
+    }
+    load(0, 1, got);
+    assert_close(got, plain, 60, 0, "input");
+    feed_load_target(&feed, &slice, 0, got);
+    assert_close(got, plain, 60, 0, "target");
+    feed.distortion.mirrors = true;
+    size_t mirrorings = 0;
+    for (feed.seed = 0; feed.seed < 8; feed.seed++) {
+        load(0, 1, got);
+        mirrorings += got[0] != plain[0];
+        assert_close(got, got[0] != plain[0] ? mirrored : plain, 60, 1e-6, "input");
+    }
+    ck_assert(mirrorings > 0 && mirrorings < 8);
+    stop();
+    free(values);
+}
+END_TEST
+
+START_TEST(a_channels_last_array_that_lacks_colours_is_not_centred)
+{
+    static const uint8_t grey[20];
+    ASSERT_OK(convae_network_parse(sandbox, channels_last, 1, &network));
+    ASSERT_OK(convae_dataset_wrap(sandbox, 1, &(convae_shape){4, 5, 1}, CONVAE_TYPE_UINT8, grey,
+                                  nullptr, &dataset));
+    ASSERT_FAILS(feed_init(&feed, dataset, network), CONVAE_ERROR_ARGUMENT, "input is 4x5x3");
+    slice.scratch = nullptr;
+    stop();
+}
+END_TEST
+
 /* Where a blob that lies 5 rows below the centre and 12 columns right of it should be able to go.
  */
 static const struct {
@@ -193,6 +234,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, samples_come_in_order_channels_last_and_preprocessed);
     tcase_add_test(tests, a_draw_depends_on_seed_and_place_and_moves_the_target_too);
     tcase_add_test(tests, targets_of_another_shape_are_left_as_they_are);
+    tcase_add_test(tests, a_channels_last_array_is_mirrored_along_its_columns_or_left_alone);
+    tcase_add_test(tests, a_channels_last_array_that_lacks_colours_is_not_centred);
     tcase_add_loop_test(tests, distortions_reach_their_bounds_and_no_further, 0, COUNT_OF(reaches));
     tcase_add_test(tests, predicting_a_data_set_is_predicting_its_fitted_samples);
 }

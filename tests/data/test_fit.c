@@ -13,7 +13,7 @@ static convae_status try_fit(struct store store, convae_shape to)
     store.values = "";
     store.share = WHOLE_SHARE;
     const struct sample_list list = {&(struct store *){&store}, 1, nullptr};
-    return fit_check(&list, to, "the input");
+    return fit_check(&list, (struct image_form){.shape = to}, "the input");
 }
 
 START_TEST(arrays_must_have_the_shape_but_images_need_not)
