@@ -73,8 +73,8 @@ CONVAE_API convae_status convae_dataset_wrap(convae_context *context, size_t sam
 /* Data sets made from others share their samples, and may be freed in any order. */
 CONVAE_API void convae_dataset_free(convae_dataset *dataset);
 
-/* Nonzero if the file is an image or an array that the data set was read from. Do not overwrite it.
- */
+/* Nonzero if the data set's samples, targets or labels were read from this file, which should
+ * then not be overwritten. */
 CONVAE_API int convae_dataset_came_from(const convae_dataset *dataset, const char *path);
 
 /* Makes a data set of `inputs`' samples whose wanted outputs are `targets`' samples. */

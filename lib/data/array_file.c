@@ -2,7 +2,6 @@
 #include "data/array_file.h"
 
 #include "core/context.h"
-#include "core/memory.h"
 #include "data/handle.h"
 
 #include <string.h>
@@ -21,7 +20,7 @@ static const struct {
     {"<!", "it looks like a web page, so its download may have failed"},
     {"<htm", "it looks like a web page, so its download may have failed"},
     {"\x1F\x8B", "it has been gzipped twice"},
-    {"", "the formats are IDX, .npy, CIFAR-10's .bin and images"},
+    {"", "the formats are IDX, .npy, CIFAR-10's .bin, images, and CSV named .csv, .tsv or .txt"},
 };
 
 static convae_status refuse_format(const char *path, const uint8_t *signature)
@@ -265,11 +264,7 @@ static convae_status read_labels(struct array_file *file, convae_dataset *datase
 
 convae_status array_read_labels(const char *path, convae_dataset *dataset)
 {
-    struct store *store = dataset->inputs.stores[0];
-    memory_free(store->context, store->labels_path);
-    store->labels_path = memory_copy(store->context, path, strlen(path));
-    if (!store->labels_path)
-        return CONVAE_ERROR_MEMORY;
+    TRY(store_set_labels_path(dataset->inputs.stores[0], path));
     struct array_file file = {};
     TRY(stream_open(path, &file.stream));
     const convae_status status = read_labels(&file, dataset);

@@ -192,6 +192,18 @@ convae_status dataset_check_sample(const convae_dataset *dataset, size_t sample)
     return CONVAE_OK;
 }
 
+convae_status dataset_image(const convae_dataset *dataset, size_t sample, struct sample *image)
+{
+    TRY(dataset_check_sample(dataset, sample));
+    *image = list_sample(&dataset->inputs, sample);
+    image->is_image = true;
+    if (image->shape.channels != 1 && image->shape.channels != 3)
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "%s has samples of " SHAPE_FORMAT ", but an image has 1 or 3 channels",
+                    list_store(&dataset->inputs, sample)->name, SHAPE_FIELDS(image->shape));
+    return CONVAE_OK;
+}
+
 int32_t dataset_label(const convae_dataset *dataset, size_t sample)
 {
     return dataset->labels[sample];

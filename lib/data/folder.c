@@ -191,7 +191,8 @@ convae_status folder_find_samples(const struct folder *folder, const char *path,
         return FAIL(
             CONVAE_ERROR_FORMAT,
             "%s holds %s: looked for images, IDX files such as train-images-idx3-ubyte, .npy "
-            "files, and CIFAR-10's binary version (data_batch_1.bin)",
+            "files, CIFAR-10's binary version (data_batch_1.bin), and one CSV file named for the "
+            "split, such as train.csv",
             path, folder->files ? "labels, but no samples" : "no data");
     const struct found_file *rival = find_rival(folder, *samples);
     if (rival)

@@ -26,6 +26,11 @@ struct convae_dataset {
     size_t whole_classes; /* If it is made of a share, the classes of all the shares; or 0. */
 };
 
+static inline const struct store *list_store(const struct sample_list *list, size_t sample)
+{
+    return list->stores[list->addresses[sample].store];
+}
+
 static inline struct sample list_sample(const struct sample_list *list, size_t sample)
 {
     const struct sample_address address = list->addresses[sample];
@@ -55,6 +60,14 @@ static inline void dataset_forget_classes(convae_dataset *dataset)
 {
     dataset->class_names = nullptr;
     dataset->class_name_count = dataset->whole_classes = 0;
+}
+
+/* The same for one whose labels are about to be replaced by numbers: its texts go too. */
+static inline void dataset_forget_texts(convae_dataset *dataset)
+{
+    dataset_forget_classes(dataset);
+    for (size_t i = 0; i < dataset->count; i++)
+        dataset->inputs.addresses[i].hides_text = true;
 }
 
 convae_status dataset_check_sample(const convae_dataset *dataset, size_t sample);

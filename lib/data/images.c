@@ -28,10 +28,12 @@ static convae_status fill_store(struct image_list *list, struct image_request re
                                 struct store *store)
 {
     /* A mistake in the labels shows before the time for decoding is spent. */
-    if (request.sheet)
+    if (request.sheet) {
+        TRY(store_set_labels_path(store, request.sheet));
         TRY(label_sheet_read(request.sheet, list, &store->texts));
-    else if (request.finds_classes)
+    } else if (request.finds_classes) {
         TRY(class_folders_read(list, &store->texts));
+    }
     store->texts_are_folders = !request.sheet;
     store->files = strings_copy(store->context, list->paths, list->count);
     if (!store->files)

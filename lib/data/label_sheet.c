@@ -213,17 +213,20 @@ static convae_status take_row(const struct labelling *work, const struct sheet_r
     const struct image_list *images = work->images;
     const char *name = sheet_cell(row, work->name_column);
     const enum named_split split = split_of_folders(name);
-    const struct image_match match = image_list_find(images, name);
-    if (split != NAMED_NO_SPLIT && images->split != NAMED_NO_SPLIT && split != images->split)
+    /* These are not looked up, as each could be held against every namesake in this split. */
+    if (split != NAMED_NO_SPLIT && images->split != NAMED_NO_SPLIT && split != images->split) {
         note(&troubles->elsewhere, name, row->number);
-    else if (match.rival < images->count)
+        return CONVAE_OK;
+    }
+    const struct image_match match = image_list_find(images, name);
+    if (match.rival < images->count)
         return FAIL(CONVAE_ERROR_FORMAT, "\"%s\" in row %zu could be %s or %s",
                     utf8_quote_all(name).text, row->number, images->paths[match.best],
                     images->paths[match.rival]);
-    else if (match.best < images->count)
+    if (match.best < images->count)
         return take_label(work, row, match.best, troubles);
     /* Sheets that were put end to end repeat their header. */
-    else if (!work->header || strcmp(name, sheet_cell(work->header, work->name_column)) != 0)
+    if (!work->header || strcmp(name, sheet_cell(work->header, work->name_column)) != 0)
         note(&troubles->missing, name, row->number);
     return CONVAE_OK;
 }

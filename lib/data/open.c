@@ -104,8 +104,7 @@ static convae_status list_and_read(const struct request *request, struct folder 
         TRY(read_arrays(request, folder, path, dataset));
     if (!request->labels || (sheet && images->count > 0))
         return CONVAE_OK;
-    /* The data's own names were for its own labels. */
-    dataset_forget_classes(*dataset);
+    dataset_forget_texts(*dataset);
     return array_read_labels(request->labels, *dataset);
 }
 

@@ -1,9 +1,31 @@
-/* Telling whether a file went into a data set. */
+/* The files that a data set came from. */
+#include "core/error.h"
 #include "data/handle.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+const char *convae_dataset_file(const convae_dataset *dataset, size_t sample)
+{
+    if (!dataset || sample >= dataset->count)
+        return nullptr;
+    const struct sample_address address = dataset->inputs.addresses[sample];
+    const struct store *store = dataset->inputs.stores[address.store];
+    if (store->lender)
+        return convae_dataset_file(store->lender, address.index);
+    return store->files ? store->files[address.index] : nullptr;
+}
+
+convae_status dataset_locate(const convae_dataset *dataset, size_t sample, convae_status status)
+{
+    const char *file = status == CONVAE_OK ? nullptr : convae_dataset_file(dataset, sample);
+    if (file)
+        error_locate("%s", file);
+    else if (status != CONVAE_OK)
+        error_locate("sample %u (from 0)", dataset->inputs.addresses[sample].index);
+    return status;
+}
 
 static bool names_file(int folder, const char *name, const struct stat *file)
 {

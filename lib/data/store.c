@@ -106,6 +106,13 @@ convae_status store_allocate(struct store *store)
     return CONVAE_OK;
 }
 
+convae_status store_set_labels_path(struct store *store, const char *path)
+{
+    memory_free(store->context, store->labels_path);
+    store->labels_path = memory_copy(store->context, path, strlen(path));
+    return store->labels_path ? CONVAE_OK : CONVAE_ERROR_MEMORY;
+}
+
 struct store *store_retain(struct store *store)
 {
     atomic_fetch_add(&store->references, 1);

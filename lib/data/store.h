@@ -31,7 +31,7 @@ struct store {
     atomic_size_t references;
     convae_context *context;
     char *name;        /* The file's path, or other words for messages. */
-    char *labels_path; /* NULL, or the array that was read as their labels. */
+    char *labels_path; /* NULL, or the file that was read as their labels. */
     size_t count;
     struct share share; /* Those whose values it holds, each at its place in the share. */
     convae_shape shape;
@@ -117,6 +117,8 @@ convae_status store_keep_image(struct store *store, size_t place, struct sample 
 
 /* Gives the store uninitialised memory of its own, as its values. Touch what you write. */
 convae_status store_allocate(struct store *store);
+
+convae_status store_set_labels_path(struct store *store, const char *path);
 
 struct store *store_retain(struct store *store);
 void store_release(struct store *store);

@@ -121,38 +121,5 @@ const char *convae_dataset_text(const convae_dataset *dataset, size_t sample)
 bool dataset_has_written_text(const convae_dataset *dataset, size_t sample)
 {
     return convae_dataset_text(dataset, sample) &&
-           !dataset->inputs.stores[dataset->inputs.addresses[sample].store]->texts_are_folders;
-}
-
-const char *convae_dataset_file(const convae_dataset *dataset, size_t sample)
-{
-    if (!dataset || sample >= dataset->count)
-        return nullptr;
-    const struct sample_address address = dataset->inputs.addresses[sample];
-    const struct store *store = dataset->inputs.stores[address.store];
-    if (store->lender)
-        return convae_dataset_file(store->lender, address.index);
-    return store->files ? store->files[address.index] : nullptr;
-}
-
-convae_status dataset_locate(const convae_dataset *dataset, size_t sample, convae_status status)
-{
-    const char *file = status == CONVAE_OK ? nullptr : convae_dataset_file(dataset, sample);
-    if (file)
-        error_locate("%s", file);
-    else if (status != CONVAE_OK)
-        error_locate("sample %u (from 0)", dataset->inputs.addresses[sample].index);
-    return status;
-}
-
-convae_status dataset_image(const convae_dataset *dataset, size_t sample, struct sample *image)
-{
-    TRY(dataset_check_sample(dataset, sample));
-    *image = list_sample(&dataset->inputs, sample);
-    image->is_image = true;
-    if (image->shape.channels != 1 && image->shape.channels != 3)
-        return FAIL(CONVAE_ERROR_ARGUMENT,
-                    "%s has samples of " SHAPE_FORMAT ", but an image has 1 or 3 channels",
-                    dataset->inputs.stores[0]->name, SHAPE_FIELDS(image->shape));
-    return CONVAE_OK;
+           !list_store(&dataset->inputs, sample)->texts_are_folders;
 }

@@ -118,9 +118,7 @@ convae_status convae_dataset_with_labels(const convae_dataset *dataset, const in
     REQUIRE(labelled);
     convae_dataset *made;
     TRY(dataset_select(dataset, nullptr, dataset->count, &made));
-    dataset_forget_classes(made);
-    for (size_t i = 0; i < made->count; i++)
-        made->inputs.addresses[i].hides_text = true;
+    dataset_forget_texts(made);
     return dataset_hand_over(dataset_take_labels(made, labels, "the labels"), made, labelled);
 }
 

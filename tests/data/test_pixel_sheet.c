@@ -1,4 +1,5 @@
 /* CSV files with one sample to a row. */
+#include "data/dataset.h"
 #include "support/data_files.h"
 #include "support/harness.h"
 #include "support/sandbox.h"
@@ -134,6 +135,24 @@ START_TEST(a_fraction_a_file_name_and_a_float_label_change_nothing)
 }
 END_TEST
 
+START_TEST(labels_from_an_array_replace_the_names_in_a_column)
+{
+    write_text("a.csv", "a,b,label\n1,2,cat\n3,4,dog\n");
+    write_npy("y.npy", "|u1", "2,", (uint8_t[]){1, 0}, 2);
+    const convae_dataset_options options = {.size = sizeof options, .labels = "y.npy"};
+    convae_dataset *data;
+    convae_network *network;
+    ASSERT_OK(convae_dataset_open(sandbox, "a.csv", &options, &data));
+    ASSERT_OK(convae_network_parse(sandbox, "input 2x1x1; dense 2; softmax", 0, &network));
+    ASSERT_OK(convae_network_set_class_names(network, (const char *[]){"cat", "dog"}, 2));
+    ASSERT_OK(dataset_take_classes(data, network));
+    ck_assert_int_eq(dataset_label(data, 0), 1);
+    ck_assert_ptr_null(convae_dataset_text(data, 0));
+    convae_network_free(network);
+    convae_dataset_free(data);
+}
+END_TEST
+
 static const struct {
     const char *text, *words;
 } bad[] = {
@@ -172,6 +191,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, colours_may_lie_in_planes_or_together, 0, 2);
     tcase_add_test(tests, other_numbers_are_features_as_they_are);
     tcase_add_test(tests, a_fraction_a_file_name_and_a_float_label_change_nothing);
+    tcase_add_test(tests, labels_from_an_array_replace_the_names_in_a_column);
     tcase_add_loop_test(tests, trouble_is_named, 0, COUNT_OF(bad));
     tcase_add_test(tests, refused_memory_leaks_nothing);
 }
