@@ -40,7 +40,7 @@ static void give_up(j_common_ptr jpeg)
     jpeg->err->format_message(jpeg, message);
     work->failure =
         jpeg->err->msg_code == JERR_OUT_OF_MEMORY
-            ? FAIL(CONVAE_ERROR_MEMORY, "out of memory while decoding it")
+            ? decoder_out_of_memory()
             : FAIL(CONVAE_ERROR_FORMAT, "the JPEG file is damaged or of a rare kind: %s", message);
     longjmp(work->escape, 1);
 }
@@ -105,6 +105,9 @@ static convae_shape reduce(j_decompress_ptr jpeg, struct raster *raster)
     jpeg->scale_num = 1;
     jpeg->scale_denom = factor;
     jpeg_calc_output_dimensions(jpeg);
+    /* libjpeg-turbo 3 reads lossless files, but only whole. */
+    if (jpeg->output_height == jpeg->image_height)
+        factor = 1;
     raster->overhang = (struct overhang){
         .bottom = (uint8_t)((jpeg->output_height * factor - jpeg->image_height) * EIGHTHS / factor),
         .right = (uint8_t)((jpeg->output_width * factor - jpeg->image_width) * EIGHTHS / factor),

@@ -78,6 +78,9 @@ static convae_status read_raster(png_structp png, png_infop info, struct source 
                                  struct raster *raster)
 {
     png_set_read_fn(png, source, give_bytes);
+    /* libpng would inflate and keep up to 8 GB of text. -1 is all that the pixels do not need. */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
     png_read_info(png, info);
     const uint32_t rows = png_get_image_height(png, info);
     if (size_mul(rows, png_get_rowbytes(png, info)) > size_mul(source->left, MOST_EXPANSION))
@@ -115,6 +118,5 @@ convae_status decode_png(const convae_context *context, const uint8_t *bytes, si
     const convae_status status =
         info ? read_guarded(png, info, &source, raster) : CONVAE_ERROR_MEMORY;
     png_destroy_read_struct(&png, &info, nullptr);
-    return source.memory_ran_out ? FAIL(CONVAE_ERROR_MEMORY, "out of memory while decoding it")
-                                 : status;
+    return source.memory_ran_out ? decoder_out_of_memory() : status;
 }

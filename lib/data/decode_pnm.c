@@ -1,8 +1,7 @@
-/* Decoding binary PGM and PPM through stb_image. */
+/* Reading binary PGM and PPM: three numbers in text, and then the values as they are. */
 #include "core/error.h"
 #include "data/decoder.h"
 
-#include <stb_image.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,23 +32,14 @@ static uint32_t take_number(const char **at)
     return digits > 0 && digits < 10 ? (uint32_t)strtoul(*at - digits, nullptr, 10) : 0;
 }
 
-/* stb_image neither scales by the value of white, nor swaps the bytes of wide values. */
-static convae_status fill_raster(const uint8_t *bytes, size_t length, uint32_t white,
-                                 const struct raster *raster)
+/* Wide values have their high byte first. */
+static void fill_raster(const uint8_t *stored, uint32_t white, const struct raster *raster)
 {
-    int columns, rows;
     const bool wide = raster->type == CONVAE_TYPE_UINT16;
-    uint8_t *stored =
-        wide ? (void *)stbi_load_16_from_memory(bytes, (int)length, &columns, &rows, nullptr, 0)
-             : stbi_load_from_memory(bytes, (int)length, &columns, &rows, nullptr, 0);
-    if (!stored)
-        return stb_failure("PNM");
     for (size_t i = 0; i < shape_values(raster->shape); i++) {
         const uint32_t value = wide ? (uint32_t)stored[2 * i] << 8 | stored[2 * i + 1] : stored[i];
         raster_put(raster, i, raster_scale(raster, value < white ? value : white, white));
     }
-    stbi_image_free(stored);
-    return CONVAE_OK;
 }
 
 convae_status decode_pnm(const convae_context *context, const uint8_t *bytes, size_t length,
@@ -65,10 +55,11 @@ convae_status decode_pnm(const convae_context *context, const uint8_t *bytes, si
     const convae_shape shape = {bytes[1] == '6' ? 3 : 1, rows, columns};
     if (white == 0 || white > UINT16_MAX || strspn(at, SPACES) == 0)
         return damaged("its header is malformed");
-    /* stb_image would make up the pixels of a short file. */
-    const size_t left = length - (size_t)(at + 1 - (const char *)bytes);
+    const uint8_t *stored = (const uint8_t *)at + 1;
+    const size_t left = length - (size_t)(stored - bytes);
     if (size_mul(shape_values(shape), white > UINT8_MAX ? 2 : 1) > left)
         return damaged("it ends too early");
     TRY(raster_allocate(context, shape, white, raster));
-    return fill_raster(bytes, length, white, raster);
+    fill_raster(stored, white, raster);
+    return CONVAE_OK;
 }

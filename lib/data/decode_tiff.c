@@ -70,7 +70,9 @@ static int note_warning(TIFF *tiff, void *handle, const char *module, const char
 {
     static const char codecs[] =
         "JPEGLib PackBitsDecode Fax3Decode1D Fax3Decode2D Fax3DecodeRLE Fax4Decode";
-    if (module && naming_is_among(module, codecs))
+    /* Where a block's JPEG picture is too small for it, the rest is never written. */
+    const bool leaves_gap = strstr(format, "Improper JPEG strip/tile size");
+    if (leaves_gap || (module && naming_is_among(module, codecs)))
         note_error(tiff, handle, module, format, arguments);
     return 1;
 }
@@ -100,7 +102,7 @@ convae_status decode_tiff(const convae_context *context, const uint8_t *bytes, s
     struct source source = {.bytes = bytes, .length = length};
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options)
-        return FAIL(CONVAE_ERROR_MEMORY, "out of memory while decoding it");
+        return decoder_out_of_memory();
     const convae_status status = read_first_page(context, options, &source, raster);
     TIFFOpenOptionsFree(options);
     if (source.ends_early)

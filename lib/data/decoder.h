@@ -2,6 +2,7 @@
 #ifndef CONVAE_DATA_DECODER_H
 #define CONVAE_DATA_DECODER_H
 
+#include "core/error.h"
 #include "data/raster.h"
 
 enum {
@@ -19,7 +20,9 @@ typedef convae_status image_decoder(const convae_context *context, const uint8_t
 image_recogniser is_bmp, is_jpeg, is_png, is_pnm, is_tiff;
 image_decoder decode_bmp, decode_jpeg, decode_png, decode_pnm, decode_tiff;
 
-/* Explains why stb_image gave no pixels for a file of this format. */
-convae_status stb_failure(const char *format);
+static inline convae_status decoder_out_of_memory(void)
+{
+    return FAIL(CONVAE_ERROR_MEMORY, "out of memory while decoding it");
+}
 
 #endif

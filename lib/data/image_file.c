@@ -7,7 +7,6 @@
 
 #include <libexif/exif-data.h>
 #include <string.h>
-#include <unistd.h>
 
 constexpr size_t IMAGE_BYTES_LIMIT = (size_t)1 << 30;
 
@@ -32,14 +31,9 @@ static image_decoder *decoder_for(const void *bytes, size_t length)
 
 bool image_has_signature(const char *path)
 {
-    int descriptor;
-    size_t length;
-    if (file_open(path, &descriptor, &length) != CONVAE_OK)
-        return false;
-    uint8_t start[IMAGE_START_BYTES];
-    const ssize_t count = read(descriptor, start, sizeof start);
-    close(descriptor);
-    return count > 0 && decoder_for(start, (size_t)count);
+    uint8_t start[IMAGE_START_BYTES] = {};
+    return file_read_start(path, sizeof start, start) == CONVAE_OK &&
+           decoder_for(start, sizeof start);
 }
 
 static convae_status decode(const convae_context *context, const char *bytes, size_t length,

@@ -17,6 +17,7 @@ struct format {
     int colour, depth;
     bool has_clear_colour, is_interlaced;
     uint8_t orientation;
+    char *comment;
 };
 
 static size_t channels_of(struct format format)
@@ -70,6 +71,10 @@ static void write_png(const char *path, struct format format, uint32_t columns)
     png_init_io(png, file);
     png_set_IHDR(png, info, columns, ROWS, format.depth, format.colour, format.is_interlaced, 0, 0);
     describe_colours(png, info, format);
+    if (format.comment)
+        png_set_text(
+            png, info,
+            &(png_text){PNG_TEXT_COMPRESSION_zTXt, (char[]){"Comment"}, .text = format.comment}, 1);
     png_write_info(png, info);
     png_set_packing(png);
     uint8_t bytes[ROWS][1024], *rows[ROWS];
@@ -141,8 +146,9 @@ START_TEST(every_colour_type_and_depth_lies_over_white)
     static const int kinds[][3] = {{0, 1, 16}, {2, 8, 16}, {3, 1, 8}, {4, 8, 16}, {6, 8, 16}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         for (int depth = kinds[i][1]; depth <= kinds[i][2]; depth *= 2) {
-            assert_decodes((struct format){kinds[i][0], depth, false, false, 0});
-            assert_decodes((struct format){kinds[i][0], depth, kinds[i][0] < 4, true, 0});
+            assert_decodes((struct format){kinds[i][0], depth, .is_interlaced = false});
+            assert_decodes(
+                (struct format){kinds[i][0], depth, kinds[i][0] < 4, .is_interlaced = true});
         }
     }
 }
@@ -161,6 +167,17 @@ START_TEST(exif_turns_an_image_upright)
     ck_assert_double_eq_tol(values[shape.columns - 1], wanted_value(format, corners[_i][1], 0),
                             1e-6);
     free(values);
+}
+END_TEST
+
+START_TEST(compressed_text_is_not_inflated)
+{
+    static char comment[1 << 20];
+    memset(comment, 'a', sizeof comment - 1);
+    write_png("a.png", (struct format){.depth = 8, .comment = comment}, COLUMNS);
+    largest_allocation();
+    ASSERT_OK(try_open("a.png", DEFAULTS));
+    ck_assert_uint_lt(largest_allocation(), sizeof comment / 8);
 }
 END_TEST
 
@@ -267,6 +284,7 @@ START_TEST(texts_stand_for_classes)
     ck_assert(labels[0] == 1 && labels[1] == 0 && labels[2] == 1);
     ck_assert_str_eq(convae_dataset_file(named, 0), "a1.png");
     ck_assert(convae_dataset_came_from(named, "d/../d/a1.png"));
+    ck_assert(convae_dataset_came_from(named, "labels.csv"));
     ck_assert(!convae_dataset_came_from(named, "."));
 
     convae_evaluation result = {.size = sizeof result};
@@ -314,6 +332,7 @@ void add_tests(TCase *tests)
     use_sandbox(tests);
     tcase_add_test(tests, every_colour_type_and_depth_lies_over_white);
     tcase_add_loop_test(tests, exif_turns_an_image_upright, 0, 8);
+    tcase_add_test(tests, compressed_text_is_not_inflated);
     tcase_add_loop_test(tests, sheets_as_people_save_them_give_the_same_labels, 0,
                         COUNT_OF(good_sheets));
     tcase_add_loop_test(tests, a_sheet_that_is_wrong_or_ambiguous_is_refused_by_its_cause, 0,

@@ -216,6 +216,21 @@ START_TEST(corrupt_data_is_named_even_where_libtiff_only_warns)
 }
 END_TEST
 
+START_TEST(a_jpeg_picture_that_does_not_fill_its_strip_is_damage)
+{
+    write_tiff((struct format){PHOTOMETRIC_MINISBLACK, .bits = 8, .compression = COMPRESSION_JPEG});
+    size_t length;
+    char *bytes = read_file("a.tif", &length);
+    /* The low byte of the first frame's rows. */
+    char *rows = (char *)memmem(bytes, length, "\xFF\xC0", 2) + 6;
+    ck_assert_int_eq(*rows, BLOCK_SIDE);
+    *rows -= 2;
+    write_file("a.tif", bytes, length);
+    ASSERT_FAILS(try_open("a.tif", DEFAULTS), CONVAE_ERROR_FORMAT, "Improper JPEG strip");
+    free(bytes);
+}
+END_TEST
+
 static void write_declaring(uint32_t side, uint16_t sample_format)
 {
     TIFF *tiff = TIFFOpen("a.tif", "w");
@@ -256,6 +271,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_orientation_tag_turns_an_image_once, 0, 2);
     tcase_add_test(tests, a_file_that_is_cut_short_is_named);
     tcase_add_loop_test(tests, corrupt_data_is_named_even_where_libtiff_only_warns, 0, 3);
+    tcase_add_test(tests, a_jpeg_picture_that_does_not_fill_its_strip_is_damage);
     tcase_add_test(tests, huge_sizes_and_values_without_a_scale_are_refused);
     tcase_add_test(tests, running_out_of_memory_leaks_nothing);
 }
