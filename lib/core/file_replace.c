@@ -36,7 +36,9 @@ static size_t folder_length(const char *path)
 /* /dev/stdout leads here. Whoever holds the descriptor would never see a file put in its place. */
 static bool names_a_descriptor(const char *path)
 {
-    return strncmp(path, "/proc/", 6) == 0 || strncmp(path, "/dev/fd/", 8) == 0;
+    const bool is_special = strncmp(path, "/proc/", 6) == 0 || strncmp(path, "/dev/fd/", 8) == 0;
+    /* A path that goes on from there, such as /proc/self/cwd/model, ends in an ordinary file. */
+    return is_special && strncmp(path + folder_length(path) - 4, "/fd/", 4) == 0;
 }
 
 /* Unlike realpath, this also follows a link to a file that does not exist yet. */

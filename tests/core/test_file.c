@@ -99,6 +99,16 @@ START_TEST(pipes_and_descriptors_are_written_through)
 }
 END_TEST
 
+START_TEST(a_file_that_is_reached_through_proc_is_replaced)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d/file", open(".", O_RDONLY));
+    write_text("file", "old");
+    ASSERT_OK(write_new(_i ? path : "/proc/self/cwd/file"));
+    assert_holds("file", "new content");
+}
+END_TEST
+
 START_TEST(the_check_fails_as_writing_would)
 {
     write_text("folder/file", "old");
@@ -135,6 +145,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, links_are_followed_even_to_a_missing_file);
     tcase_add_test(tests, a_failed_write_keeps_the_old_file_and_the_process);
     tcase_add_test(tests, pipes_and_descriptors_are_written_through);
+    tcase_add_loop_test(tests, a_file_that_is_reached_through_proc_is_replaced, 0, 2);
     tcase_add_test(tests, the_check_fails_as_writing_would);
     tcase_add_test(tests, reading_stops_at_the_limit);
 }
