@@ -44,8 +44,8 @@ struct pool {
     size_t allowed; /* The threads that may work, which come first. */
     atomic_bool quitting;
 
-    alignas(LINE_BYTES) atomic_bool taken;
-    atomic_uint forks_seen;
+    alignas(LINE_BYTES) atomic_uint taken_in; /* The generation of its holder, or 0. */
+    unsigned generation;                      /* That of its workers. */
     atomic_size_t sleepers;
     pthread_mutex_t lock;
     pthread_cond_t wake;
@@ -55,12 +55,13 @@ struct pool {
     struct worker *workers;
 };
 
-static atomic_uint forks;
+/* Rises in a forked child, where a hold from before is void. */
+static atomic_uint generation = 1;
 static pthread_once_t watching_forks = PTHREAD_ONCE_INIT;
 
 static void count_fork(void)
 {
-    atomic_fetch_add(&forks, 1);
+    atomic_fetch_add(&generation, 1);
 }
 
 static void watch_forks(void)
@@ -152,19 +153,17 @@ static void start_workers(struct pool *pool)
 /* The state before the first job, and in a forked child, to which no worker has followed. */
 static void reset(struct pool *pool)
 {
+    pool->generation = atomic_load(&generation);
     pool->running = pool->asked_for = 1;
     atomic_store(&pool->gate, GATE_CLOSED);
     atomic_store(&pool->sleepers, 0);
     pthread_mutex_init(&pool->lock, nullptr);
     pthread_cond_init(&pool->wake, nullptr);
-    atomic_store(&pool->taken, false);
 }
 
 static void notice_fork(struct pool *pool)
 {
-    const unsigned count = atomic_load(&forks);
-    if (atomic_load(&pool->forks_seen) != count &&
-        atomic_exchange(&pool->forks_seen, count) != count)
+    if (pool->generation != atomic_load(&generation))
         reset(pool);
 }
 
@@ -190,7 +189,6 @@ struct pool *pool_new(const convae_context *context, size_t threads)
     pool->context = context;
     pool->threads = pool->allowed = threads;
     pool->workers = workers;
-    atomic_store(&pool->forks_seen, atomic_load(&forks));
     reset(pool);
     return pool;
 }
@@ -212,13 +210,16 @@ void pool_free(struct pool *pool)
 
 bool pool_acquire(struct pool *pool)
 {
+    const unsigned now = atomic_load(&generation);
+    if (pool->threads == 1 || atomic_exchange(&pool->taken_in, now) == now)
+        return false;
     notice_fork(pool);
-    return pool->threads > 1 && !atomic_exchange(&pool->taken, true);
+    return true;
 }
 
 void pool_release(struct pool *pool)
 {
-    atomic_store_explicit(&pool->taken, false, memory_order_release);
+    atomic_store_explicit(&pool->taken_in, 0, memory_order_release);
 }
 
 void pool_narrow(struct pool *pool, size_t threads)
