@@ -76,7 +76,7 @@ size_t utf8_space_bytes(const char *at)
 
 static int lower_case(char letter)
 {
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : (unsigned char)letter;
 }
 
 int utf8_order_alike(const char *a, const char *b, size_t length)
