@@ -121,6 +121,12 @@ convae_status metadata_make(const convae_network *network, uint32_t arrays_sum, 
     return CONVAE_OK;
 }
 
+bool metadata_has_description(const json_t *metadata)
+{
+    const char *format = get_text(metadata, FORMAT_KEY);
+    return format && strcmp(format, FORMAT_VERSION) == 0 && get_text(metadata, NETWORK_KEY);
+}
+
 convae_status metadata_description(const json_t *metadata, const char **description)
 {
     const char *format = get_text(metadata, FORMAT_KEY);

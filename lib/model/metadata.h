@@ -25,6 +25,9 @@ struct checksum checksum_digits(uint32_t sum);
 /* Makes the metadata of a network whose arrays' terms add up to `arrays_sum`. For json_decref. */
 convae_status metadata_make(const convae_network *network, uint32_t arrays_sum, json_t **metadata);
 
+/* Whether it has a description, in a format that this version reads. */
+bool metadata_has_description(const json_t *metadata);
+
 /* Checks the format's version and finds the description. `metadata` may be NULL. */
 convae_status metadata_description(const json_t *metadata, const char **description);
 
@@ -34,7 +37,7 @@ bool metadata_vouches(json_t *metadata, uint32_t arrays_sum);
 /* Compares the checksum, if there is one. */
 convae_status metadata_verify(json_t *metadata, uint32_t arrays_sum);
 
-/* Gives the network its preprocessing and class names. */
+/* Gives the network its preprocessing, job and class names. */
 convae_status metadata_apply(const json_t *metadata, convae_network *network);
 
 #endif

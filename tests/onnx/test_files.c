@@ -86,6 +86,19 @@ START_TEST(networks_come_back_by_description_and_by_nodes)
 }
 END_TEST
 
+START_TEST(reading_by_nodes_leaves_the_last_message)
+{
+    convae_network_free(export_new("input 1x2x2; relu"));
+    hide_description();
+    convae_network *network;
+    ASSERT_FAILS(convae_network_import_onnx(sandbox, "missing", &network), CONVAE_ERROR_FILE,
+                 "missing");
+    ASSERT_OK(convae_network_import_onnx(sandbox, "model.onnx", &network));
+    ck_assert_ptr_nonnull(strstr(convae_last_error(), "cannot open missing"));
+    convae_network_free(network);
+}
+END_TEST
+
 static convae_status import_and_export(void)
 {
     convae_network *network = nullptr;
@@ -137,6 +150,7 @@ void add_tests(TCase *tests)
     use_sandbox(tests);
     tcase_add_loop_test(tests, networks_come_back_by_description_and_by_nodes, 0, 25);
     tcase_add_test(tests, a_large_file_of_another_kind_is_not_read);
+    tcase_add_test(tests, reading_by_nodes_leaves_the_last_message);
     tcase_add_test(tests, any_allocation_may_fail);
     tcase_add_test(tests, a_file_that_is_cut_short_is_refused);
 }

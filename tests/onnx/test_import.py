@@ -158,11 +158,56 @@ def test_data_files_count_only_within_the_folder(tmp_path):
         imported(path, tmp_path)
 
 
+def test_the_stated_length_of_outside_data_must_suit_its_shape(tmp_path):
+    path, model = tmp_path / "model.onnx", Graph([3]).then("Add", noise(3)).model()
+    onnx.save(model, path, save_as_external_data=True, location="data", size_threshold=0)
+    entries = {entry.key: entry for entry in model.graph.initializer[0].external_data}
+    entries["length"].value = "8"
+    path.write_bytes(model.SerializeToString())
+    with pytest.raises(RefusalError, match="8 bytes for the values of 3"):
+        imported(path, tmp_path)
+
+
+def leading(graph, count):
+    return graph.node("Shape", "x", end=count)
+
+
+def rows_of(graph, count):
+    return graph.then("Reshape", graph.node("Concat", count, [-1], axis=0))
+
+
+def test_the_batch_is_known_after_arithmetic_that_keeps_it(tmp_path):
+    graph = Graph([1, 6, 6])
+    size = graph.node("Cast", graph.node("ReduceProd", leading(graph, 2)), to=TensorProto.FLOAT)
+    for op_type, number in ("Mul", 1.0), ("Div", 1.0), ("Add", 0.0), ("Sub", 0.0):
+        size = graph.node(op_type, size, number)
+    rows_of(graph, graph.node("Cast", graph.node("Floor", size), to=TensorProto.INT64))
+    check_import(graph.then("Softmax").model(), graph.x, tmp_path, trains=False)
+
+
+def test_a_batch_of_one_may_be_squeezed_only_if_an_axis_takes_its_place(tmp_path):
+    graph = Graph([1, 4, 4], batch=1).then("Squeeze", axes=[0]).then("Softmax")
+    check_import(graph.model(), graph.x, tmp_path, trains=False)
+    with pytest.raises(RefusalError, match="must stay the batch"):
+        imported(graph.then("Squeeze", axes=[0]).model(), tmp_path)
+    with pytest.raises(RefusalError, match="name the axes"):
+        imported(Graph([3, 1, 1], batch=1).then("Squeeze").model(), tmp_path)
+
+
+def test_a_fixed_batch_is_not_resized(tmp_path):
+    with pytest.raises(RefusalError, match="must stay the batch"):
+        imported(Graph([1, 2, 2], batch=4).then("Resize", sizes=[1, 1, 4, 4]).model(), tmp_path)
+
+
 HUGE = 2**30
 REFUSED = {
     "Elu.*not supported": lambda g: g.then("Elu"),
     "Softmax.*batch": lambda g: g.then("Softmax", axis=0),
     "Reshape.*batch": lambda g: g.then("Reshape", [-1, 6]),
+    "Reshape.*first axis": lambda g: rows_of(g, g.node("ReduceProd", leading(g, 2))),
+    "Reshape.*stay the batch": lambda g: rows_of(g, g.node("Mul", leading(g, 1), 2)),
+    "Resize.*batch": lambda g: g.then("Resize", "", "", g.node("Mul", leading(g, 4), 2)),
+    "Unsqueeze.*9 axes are past": lambda g: g.then("Unsqueeze", axes=[1, 2, 3, 4, 5]),
     "Transpose.*batch": lambda g: g.then("Transpose", perm=[1, 0, 2, 3]),
     "Mul.*only with a constant": lambda g: g.then("Mul", "x"),
     "Div.*infinite": lambda g: g.then("Div", 0.0),

@@ -142,6 +142,9 @@ static convae_status read_external(struct arena *arena, const char *model,
     TRY(find_external(model, external_entry(tensor, "location"), path));
     TRY(file_open(path, &descriptor, &file_length));
     const size_t offset = strtoull(external_entry(tensor, "offset"), nullptr, 10);
+    const size_t length = strtoull(external_entry(tensor, "length"), nullptr, 10);
+    if (length > 0)
+        stored->length = length;
     const struct range part = {offset, size_add(offset, stored->length)};
     const convae_status status = read_part(arena, descriptor, path, part, file_length, stored);
     close(descriptor);
@@ -150,9 +153,7 @@ static convae_status read_external(struct arena *arena, const char *model,
 
 static convae_status read_dims(const Onnx__Tensor *tensor, struct dims *dims)
 {
-    if (tensor->n_dims > RANK_LIMIT)
-        return FAIL(CONVAE_ERROR_LIMIT, "its %zu axes are past the limit of %d", tensor->n_dims,
-                    RANK_LIMIT);
+    TRY(rank_check(tensor->n_dims));
     for (*dims = (struct dims){}; dims->rank < tensor->n_dims; dims->rank++) {
         if (tensor->dims[dims->rank] < 0)
             return FAIL(CONVAE_ERROR_FORMAT, "an axis has a negative size");
@@ -193,7 +194,7 @@ convae_status constant_read(struct arena *arena, const char *path, const Onnx__T
 
 double number_as(int32_t type, double number)
 {
-    if (type == ELEMENT_DOUBLE)
+    if (type == ELEMENT_DOUBLE || isnan(number))
         return number;
     return type == ELEMENT_FLOAT ? (float)number : trunc(number);
 }

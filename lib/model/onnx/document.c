@@ -24,12 +24,11 @@ convae_status document_unpack(const convae_context *context, const char *path, c
         path, .arena = {context, .budget = LEAST_BUDGET + size_mul(length, BUDGET_PER_BYTE)}};
     ProtobufCAllocator allocator = {take, keep, &document->arena};
     const Onnx__Model *model = onnx__model__unpack(&allocator, length, (const uint8_t *)bytes);
-    document->graph = model ? model->graph : nullptr;
-    document->model = model;
     TRY(document->arena.status);
-    if (!document->graph)
+    if (!model || !model->graph)
         return document_refuse();
-    return symbols_list(&document->arena, document->graph, &document->symbols);
+    document->model = model;
+    return symbols_list(&document->arena, model->graph, &document->symbols);
 }
 
 convae_status document_load(struct document *document, struct symbol *symbol)

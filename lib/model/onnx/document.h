@@ -7,9 +7,8 @@
 
 struct document {
     const char *path;
-    struct arena arena; /* It holds all the rest. */
-    const Onnx__Model *model;
-    const Onnx__Graph *graph;
+    struct arena arena;       /* It holds all the rest. */
+    const Onnx__Model *model; /* It has a graph. */
     struct symbols symbols;
 };
 

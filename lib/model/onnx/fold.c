@@ -34,8 +34,9 @@ convae_status fold_constant_of_shape(struct node *node)
     if (attribute && attribute->tensor)
         TRY(constant_read(node->arena, node->path, attribute->tensor, &fill));
     struct dims dims = {.rank = dims_count(&node->result.dims)};
-    if (dims.rank > RANK_LIMIT || dims_count(&fill.dims) != 1)
-        return REFUSE("it needs one value, and at most %d axes", RANK_LIMIT);
+    TRY(rank_check(dims.rank));
+    if (dims_count(&fill.dims) != 1)
+        return REFUSE("it must have exactly one value");
     for (size_t axis = 0; axis < dims.rank; axis++) {
         const double size = node->result.numbers[axis];
         if (!(size >= 0 && size <= INT32_MAX))
@@ -49,21 +50,50 @@ convae_status fold_constant_of_shape(struct node *node)
     return CONVAE_OK;
 }
 
-static double calculate(const struct node *node, double a, double b)
+static double derived(double number)
 {
-    if (node_is(node, "Add"))
-        return a + b;
-    if (node_is(node, "Sub"))
-        return a - b;
-    if (node_is(node, "Mul"))
-        return a * b;
-    if (node_is(node, "Div"))
-        return a / b;
-    return node_integer(node, "fmod", 0) ? fmod(a, b) : a - floor(a / b) * b;
+    return isnan(number) ? MADE_OF_BATCH : number;
+}
+
+/* The batch's size stays itself only beside a number that changes nothing. */
+static double sum(double a, double b)
+{
+    return b == 0 ? a : a == 0 ? b : derived(a + b);
+}
+
+static double difference(double a, double b)
+{
+    return b == 0 ? a : derived(a - b);
+}
+
+static double product(double a, double b)
+{
+    return b == 1 ? a : a == 1 ? b : derived(a * b);
+}
+
+static double quotient(double a, double b)
+{
+    return b == 1 ? a : derived(a / b);
+}
+
+static double truncated_remainder(double a, double b)
+{
+    return derived(fmod(a, b));
+}
+
+static double floored_remainder(double a, double b)
+{
+    return derived(a - floor(a / b) * b);
 }
 
 convae_status fold_arithmetic(struct node *node)
 {
+    double (*calculate)(double, double) = node_is(node, "Add")            ? sum
+                                          : node_is(node, "Sub")          ? difference
+                                          : node_is(node, "Mul")          ? product
+                                          : node_is(node, "Div")          ? quotient
+                                          : node_integer(node, "fmod", 0) ? truncated_remainder
+                                                                          : floored_remainder;
     const struct value *a = node->inputs[0], *b;
     struct dims dims;
     double *numbers;
@@ -73,25 +103,35 @@ convae_status fold_arithmetic(struct node *node)
                       dims_text(&b->dims, false).text);
     TRY(constant_new(node->arena, &dims, a->type, &node->result, &numbers));
     for (size_t i = 0, count = dims_count(&dims); i < count; i++)
-        numbers[i] = number_as(a->type, calculate(node, constant_broadcast(a, &dims, i),
-                                                  constant_broadcast(b, &dims, i)));
+        numbers[i] = number_as(
+            a->type, calculate(constant_broadcast(a, &dims, i), constant_broadcast(b, &dims, i)));
     return CONVAE_OK;
 }
 
 static double negative(double number)
 {
-    return -number;
+    return derived(-number);
 }
 
 static double reciprocal(double number)
 {
-    return 1 / number;
+    return derived(1 / number);
+}
+
+static double square_root(double number)
+{
+    return derived(sqrt(number));
+}
+
+static double rounded_down(double number)
+{
+    return isnan(number) ? number : floor(number);
 }
 
 convae_status fold_function(struct node *node)
 {
-    double (*function)(double) = node_is(node, "Floor")  ? floor
-                                 : node_is(node, "Sqrt") ? sqrt
+    double (*function)(double) = node_is(node, "Floor")  ? rounded_down
+                                 : node_is(node, "Sqrt") ? square_root
                                  : node_is(node, "Neg")  ? negative
                                                          : reciprocal;
     const struct value *old = node->inputs[0];
@@ -109,11 +149,11 @@ convae_status fold_product(struct node *node)
         node_integer(node, "noop_with_empty_axes", 0))
         return REFUSE("it is supported only over a shape");
     const struct dims dims = {node_integer(node, "keepdims", 1) != 0, {1}};
-    double *product;
-    TRY(constant_new(node->arena, &dims, list->type, &node->result, &product));
-    *product = 1;
+    double *total;
+    TRY(constant_new(node->arena, &dims, list->type, &node->result, &total));
+    *total = 1;
     for (size_t i = 0; i < list->dims.sizes[0]; i++)
-        *product *= list->numbers[i];
+        *total = product(*total, list->numbers[i]);
     return CONVAE_OK;
 }
 
@@ -122,8 +162,7 @@ static convae_status gathered_dims(const struct dims *whole, size_t axis, const 
                                    struct dims *dims)
 {
     *dims = (struct dims){.rank = whole->rank - 1 + picks->rank};
-    if (dims->rank > RANK_LIMIT)
-        return REFUSE("its %zu axes are past the limit of %d", dims->rank, RANK_LIMIT);
+    TRY(rank_check(dims->rank));
     for (size_t i = 0; i < dims->rank; i++)
         dims->sizes[i] = i < axis                 ? whole->sizes[i]
                          : i < axis + picks->rank ? picks->sizes[i - axis]

@@ -63,11 +63,9 @@ static convae_status read_network(struct document *document, convae_context *con
 {
     json_t *metadata = json_object();
     convae_status status = read_metadata(document->model, metadata);
-    const char *description;
-    const bool was_ours =
-        status == CONVAE_OK && metadata_description(metadata, &description) == CONVAE_OK;
+    const bool was_ours = status == CONVAE_OK && metadata_has_description(metadata);
     const bool is_ours =
-        was_ours && metadata_vouches(metadata, document_checksum_term(document->graph));
+        was_ours && metadata_vouches(metadata, document_checksum_term(document->model->graph));
     if (was_ours && !is_ours)
         context_log(context, "the graph has changed since it was exported, so its nodes are read, "
                              "and its description and class names are passed over");

@@ -98,7 +98,8 @@ convae_status node_integers(const struct node *node, const char *name, size_t in
     return CONVAE_OK;
 }
 
-convae_status axis_resolve(double axis, size_t rank, size_t *index)
+/* Turns an axis that may count from the end into an index below `rank`. */
+static convae_status axis_resolve(double axis, size_t rank, size_t *index)
 {
     if (axis < -(double)rank || axis >= (double)rank)
         return REFUSE("there is no axis %.0f among %zu", axis, rank);
@@ -134,6 +135,11 @@ struct axes axes_leading(size_t count)
     for (size_t axis = 0; axis < count; axis++)
         axes.items[axis] = axis;
     return axes;
+}
+
+bool node_keeps_batch(const struct node *node, double size)
+{
+    return number_is_batch(size) || size == fmax((double)node->batch, 1);
 }
 
 convae_status refuse_batch_axis(void)

@@ -60,9 +60,6 @@ convae_status node_list(const struct node *node, const char *name, size_t index,
 convae_status node_integers(const struct node *node, const char *name, size_t index,
                             struct list *list);
 
-/* Turns an axis that may count from the end into an index below `rank`. */
-convae_status axis_resolve(double axis, size_t rank, size_t *index);
-
 /* Reads the attribute `axis` of the node's first input, which must not be a flow's batch. */
 convae_status node_axis(const struct node *node, int64_t usual, size_t *axis);
 
@@ -80,6 +77,9 @@ convae_status node_axes_or_all(const struct node *node, size_t index, struct axe
 
 /* The first `count` axes. */
 struct axes axes_leading(size_t count);
+
+/* Whether a size that is wanted of the first axis is the batch's. A free batch is taken for 1. */
+bool node_keeps_batch(const struct node *node, double size);
 
 convae_status refuse_batch_axis(void);
 

@@ -7,13 +7,18 @@ enum {
     MOST_IMAGE_CHANNELS = 4
 };
 
+static convae_status check_rank(size_t rank, const char *role)
+{
+    if (rank == 0 || rank > 4)
+        return REFUSE(
+            "the graph's %s has %zu axes, but it needs the batch's and at most three more", role,
+            rank);
+    return CONVAE_OK;
+}
+
 /* A sample of a flow, as shape_as_written would give it. */
 static convae_status written_shape(const struct dims *dims, const char *role, convae_shape *shape)
 {
-    if (dims->rank == 0 || dims->rank > 4)
-        return REFUSE(
-            "the graph's %s has %zu axes, but it needs the batch's and at most three more", role,
-            dims->rank);
     if (dims_count(dims) > SAMPLE_VALUES_LIMIT)
         return FAIL(CONVAE_ERROR_LIMIT, "the graph's %s of %s is past the limit of %zu values",
                     role, dims_text(dims, true).text, SAMPLE_VALUES_LIMIT);
@@ -29,12 +34,13 @@ static convae_status written_shape(const struct dims *dims, const char *role, co
 static convae_status read_input(const Onnx__Port *input, struct value *flow, int64_t *batch)
 {
     const Onnx__TensorType *type = input->type ? input->type->tensor : nullptr;
-    if (!type || !type->shape || type->shape->n_dims > RANK_LIMIT)
+    if (!type || !type->shape)
         return REFUSE("the graph's input is no tensor of a stated shape");
     if (type->element != ELEMENT_FLOAT && type->element != ELEMENT_UINT8 &&
         type->element != ELEMENT_DOUBLE)
         return REFUSE("the graph's input has ONNX's element type %d, which is not supported",
                       type->element);
+    TRY(check_rank(type->shape->n_dims, "input"));
     *flow = (struct value){{type->shape->n_dims, {1}}, type->element, .layer = LAYER_INPUT};
     for (size_t axis = 0; axis < flow->dims.rank; axis++) {
         const int64_t size = type->shape->dims[axis]->size;
@@ -101,6 +107,7 @@ convae_status port_leave(struct chain *chain, struct value flow)
     convae_shape shape;
     if (flow.numbers || flow.is_winners || flow.type != ELEMENT_FLOAT)
         return REFUSE("the graph's output must be float32 values that depend on its input");
+    TRY(check_rank(flow.dims.rank, "output"));
     TRY(written_shape(&flow.dims, "output", &shape));
     const struct draft *scores = take_off_softmax(chain, &flow);
     TRY(flow_arrange_exactly(chain, &flow, shape));

@@ -18,8 +18,11 @@ static convae_status read_sizes(const struct node *node, struct dims *dims)
     for (size_t i = 0; i < axes.count; i++) {
         size_t *own = &dims->sizes[axes.items[i]];
         const double size = scales.count ? (float)scales.items[i] * (float)*own : sizes.items[i];
-        if (axes.items[i] == 0 && sizes.count && (isnan(size) || size == (double)node->batch))
+        if (axes.items[i] == 0 && sizes.count > 0) {
+            if (!node_keeps_batch(node, size))
+                return refuse_batch_axis();
             continue;
+        }
         if (!(size >= 1 && size <= SIDE_LIMIT) || size - floor(size) > 1e-6 * size)
             return REFUSE("it makes %g of %zu, and only whole sizes are supported", size, *own);
         *own = (size_t)size;

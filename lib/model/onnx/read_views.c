@@ -26,9 +26,9 @@ static convae_status wanted_size(const struct node *node, size_t axis, double *s
 {
     const struct dims *old = &node->result.dims;
     const bool is_batch = axis == 0 && !node->result.numbers;
-    if (is_batch && (isnan(*size) || (node->batch > 0 && *size == (double)node->batch)))
+    if (is_batch && node_keeps_batch(node, *size))
         *size = 1;
-    else if (is_batch && *size == 1 && node->batch > 1)
+    else if (is_batch && *size > 0)
         return refuse_batch_axis();
     else if (*size == 0 && axis < old->rank && !node_integer(node, "allowzero", 0))
         *size = (double)old->sizes[axis];
@@ -43,8 +43,7 @@ convae_status read_reshape(struct node *node)
 {
     struct list shape;
     TRY(node_list(node, "shape", 1, &shape));
-    if (shape.count > RANK_LIMIT)
-        return REFUSE("its %zu axes are past the limit of %d", shape.count, RANK_LIMIT);
+    TRY(rank_check(shape.count));
     struct dims dims = {.rank = shape.count};
     size_t *open = nullptr;
     for (size_t axis = 0; axis < dims.rank; axis++) {
@@ -80,7 +79,10 @@ convae_status read_squeeze(struct node *node)
         const bool is_batch = axis == 0 && !node->result.numbers;
         const bool is_one = is_batch ? node->batch == 1 : old->sizes[axis] == 1;
         const bool goes = axes.count > 0 ? axes.set >> axis & 1U : is_one;
-        if (goes && is_batch)
+        if (goes && is_batch && axes.count == 0)
+            return REFUSE("without axes it also removes the batch's, of size 1; name the axes, or "
+                          "flatten from axis 1");
+        if (goes && is_batch && node->batch != 1)
             return refuse_batch_axis();
         if (!goes)
             dims.sizes[dims.rank++] = old->sizes[axis];
@@ -94,8 +96,7 @@ convae_status read_unsqueeze(struct node *node)
     struct list list;
     TRY(node_list(node, "axes", 1, &list));
     struct dims dims = {.rank = old->rank + list.count};
-    if (dims.rank > RANK_LIMIT)
-        return REFUSE("its %zu axes are past the limit of %d", dims.rank, RANK_LIMIT);
+    TRY(rank_check(dims.rank));
     struct axes axes;
     TRY(node_axes(node, "axes", 1, dims.rank, &axes));
     if (axes.set & 1U && !node->result.numbers && node->batch != 1)
@@ -168,6 +169,6 @@ convae_status read_shape(struct node *node)
     TRY(constant_new(node->arena, &(struct dims){1, {end - start}}, ELEMENT_INT64, &node->result,
                      &numbers));
     for (size_t axis = start; axis < end; axis++)
-        *numbers++ = axis == 0 && !of->numbers ? NAN : (double)of->dims.sizes[axis];
+        *numbers++ = axis == 0 && !of->numbers ? BATCH_SIZE : (double)of->dims.sizes[axis];
     return CONVAE_OK;
 }

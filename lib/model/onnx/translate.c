@@ -19,7 +19,7 @@ struct translation {
 
 static convae_status locate(const struct translation *work, size_t index, convae_status status)
 {
-    const Onnx__Node *node = work->document->graph->nodes[index];
+    const Onnx__Node *node = work->document->model->graph->nodes[index];
     const char *name =
         *or_empty(node->name) || node->n_outputs == 0 ? node->name : node->outputs[0];
     if (status != CONVAE_OK)
@@ -34,7 +34,7 @@ static convae_status locate(const struct translation *work, size_t index, convae
  */
 static convae_status order_nodes(struct translation *work, size_t last)
 {
-    const Onnx__Graph *graph = work->document->graph;
+    const Onnx__Graph *graph = work->document->model->graph;
     struct visit {
         bool is_open, is_done;
         size_t next_input, caller;
@@ -137,7 +137,7 @@ static convae_status check_opset(struct translation *work)
 
 static convae_status translate_nodes(struct translation *work)
 {
-    Onnx__Node **nodes = work->document->graph->nodes;
+    Onnx__Node **nodes = work->document->model->graph->nodes;
     /* An unknown operator says more than what it leads to, such as an odd type of weights. */
     for (size_t i = 0; i < work->node_count; i++)
         TRY(locate(work, work->order[i], operator_check(nodes[work->order[i]])));
@@ -149,7 +149,7 @@ static convae_status translate_nodes(struct translation *work)
 
 static convae_status find_output(const struct translation *work, const struct symbol **output)
 {
-    const Onnx__Graph *graph = work->document->graph;
+    const Onnx__Graph *graph = work->document->model->graph;
     if (graph->n_outputs == 0)
         return REFUSE("its graph has no output");
     const char *name = or_empty(graph->outputs[graph->n_outputs - 1]->name);

@@ -5,6 +5,17 @@
 #include "model/onnx/schema.h"
 #include "model/onnx/walk.h"
 
+#include <math.h>
+
+/* Among a constant's numbers, these stand for the batch's size and for anything else made of it. */
+#define BATCH_SIZE NAN
+#define MADE_OF_BATCH (-NAN)
+
+static inline bool number_is_batch(double number)
+{
+    return isnan(number) && !signbit(number);
+}
+
 /*
  * A constant, or a flow, which depends on the input. A flow is a view of some layer's output, so
  * reshaping and transposing it cost nothing until a layer needs its values in their new order.
@@ -13,8 +24,7 @@ struct value {
     struct dims dims; /* A flow's first axis is the batch, and has the size 1. */
     int32_t type;     /* An element_type. */
 
-    /* NULL for a flow. NaN stands for the batch's size, and so taints all that is made of it. */
-    const double *numbers;
+    const double *numbers; /* NULL for a flow. */
 
     int layer;
     struct walk walk;

@@ -1,8 +1,17 @@
 /* The arithmetic of dimensions and walks. */
 #include "model/onnx/walk.h"
 
+#include "core/error.h"
+
 #include <stdio.h>
 #include <string.h>
+
+convae_status rank_check(size_t rank)
+{
+    if (rank > RANK_LIMIT)
+        return FAIL(CONVAE_ERROR_LIMIT, "%zu axes are past the limit of %d", rank, RANK_LIMIT);
+    return CONVAE_OK;
+}
 
 size_t dims_span(const struct dims *dims, size_t first, size_t end)
 {

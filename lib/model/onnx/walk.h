@@ -4,6 +4,8 @@
 
 #include "core/sizes.h"
 
+#include <convae/base.h>
+
 enum {
     RANK_LIMIT = 8,
     RUN_LIMIT = 32, /* Each run at least doubles the count of values, which has 32 bits. */
@@ -12,6 +14,9 @@ enum {
 struct dims {
     size_t rank, sizes[RANK_LIMIT];
 };
+
+/* Refuses more axes than dims can hold. */
+convae_status rank_check(size_t rank);
 
 /* The product of the sizes from axis `first` up to `end`, and of all. */
 size_t dims_span(const struct dims *dims, size_t first, size_t end);
