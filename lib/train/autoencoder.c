@@ -29,7 +29,7 @@ static bool starts_with(const char *text, const char *start)
 void describe_by_position(struct text *text, const convae_network *network, int layer)
 {
     const char *source_key = network->layers[layer].kind->source_key;
-    for (const char *word = layer_info(network, layer).text; *word; word += strspn(word, " ")) {
+    for (const char *word = network->layers[layer].text; *word; word += strspn(word, " ")) {
         const size_t length = strcspn(word, " ");
         if (source_key && starts_with(word, source_key) && word[strlen(source_key)] == '=') {
             text_append(text, "%s=", source_key);
@@ -145,9 +145,8 @@ static void take_weights(struct autoencoder *autoencoder)
     network->freeze_revision++;
 }
 
-void autoencoder_give_back(const struct autoencoder *autoencoder)
+void autoencoder_give_back(const struct autoencoder *autoencoder, convae_network *source)
 {
-    convae_network *source = autoencoder->source;
     int own = autoencoder->input_layer;
     for (int layer = autoencoder->stage->first; layer <= autoencoder->stage->last;
          layer = next_kept(source, layer + 1)) {
@@ -157,7 +156,7 @@ void autoencoder_give_back(const struct autoencoder *autoencoder)
     source->preprocessing_is_set = true;
 }
 
-convae_status autoencoder_init(struct autoencoder *autoencoder, convae_network *source,
+convae_status autoencoder_init(struct autoencoder *autoencoder, const convae_network *source,
                                const struct stage *stage, const convae_stack_options *options,
                                bool reads_codes)
 {

@@ -9,7 +9,7 @@
 
 struct autoencoder {
     convae_network *network;
-    convae_network *source;
+    const convae_network *source;
     const struct stage *stage;
     int lowest;      /* The first of the source's layers that it has. */
     int input_layer; /* Its own layer whose output it reconstructs, or LAYER_INPUT. */
@@ -20,12 +20,12 @@ struct autoencoder {
  * stage if `reads_codes`, and otherwise has those layers, frozen. Free its network afterwards,
  * even if this fails.
  */
-convae_status autoencoder_init(struct autoencoder *autoencoder, convae_network *source,
+convae_status autoencoder_init(struct autoencoder *autoencoder, const convae_network *source,
                                const struct stage *stage, const convae_stack_options *options,
                                bool reads_codes);
 
-/* Copies the encoder's weights to the source. */
-void autoencoder_give_back(const struct autoencoder *autoencoder);
+/* Copies the encoder's weights to its source, or to a copy of that. */
+void autoencoder_give_back(const struct autoencoder *autoencoder, convae_network *source);
 
 /* Appends a layer's line, with names made from positions so that it can stand in another place. */
 void describe_by_position(struct text *text, const convae_network *network, int layer);

@@ -11,7 +11,7 @@ static convae_status encode(const struct autoencoder *autoencoder, const convae_
     const convae_shape shape = network_shape(source, below);
     const size_t samples = dataset_info(data).samples;
     TRY(convae_tensor_new(source->context, samples, &shape, codes));
-    TRY(convae_dataset_predict(data, source, layer_info(source, below).name, *codes));
+    TRY(convae_dataset_predict(data, source, name_of_layer(source, below), *codes));
     return convae_dataset_wrap(source->context, samples, &shape, CONVAE_TYPE_FLOAT32,
                                convae_tensor_values(*codes), nullptr, encoded);
 }
@@ -36,7 +36,8 @@ convae_status lesson_open(struct lesson *lesson, const struct course *course, si
                                       .start = course->start}};
     TRY(autoencoder_init(&lesson->autoencoder, stack->network, &stack->stages[index],
                          &stack->options, reads_codes));
-    unroll_resume(&lesson->autoencoder, &stack->options);
+    if (index < stack->trained_stages)
+        unroll_resume(&lesson->autoencoder, &stack->options);
     TRY(make_trainer(lesson, course, index));
     lesson->run.recipe = recipe_choose(lesson->run.trainer, PURPOSE_PRETRAIN,
                                        dataset_info(data->training).samples, LOOK_FEATURES);

@@ -27,13 +27,20 @@ static convae_status measure_loss(const struct run *run, double *loss)
     return CONVAE_OK;
 }
 
-static convae_status rescale(const struct course *course, const struct stage *stage, float *factor)
+/* On a copy of the stack's network, which must not change while anything can still fail. */
+static convae_status find_factor(const struct course *course, const struct autoencoder *trained,
+                                 float *factor)
 {
-    convae_network *network = course->stack->network;
-    convae_dataset *probe;
-    TRY(select_evenly(network->context, course->data.training, PROBE_SAMPLES, &probe));
-    const convae_status status = rescale_stage(network, stage, probe, factor);
+    convae_network *copy;
+    TRY(convae_network_copy(course->stack->network, &copy));
+    autoencoder_give_back(trained, copy);
+    convae_dataset *probe = nullptr;
+    convae_status status =
+        select_evenly(copy->context, course->data.training, PROBE_SAMPLES, &probe);
+    if (status == CONVAE_OK)
+        status = rescale_find_factor(copy, trained->stage, probe, factor);
     convae_dataset_free(probe);
+    convae_network_free(copy);
     return status;
 }
 
@@ -55,7 +62,6 @@ static void keep_course(struct ledger *ledger, void *state)
         struct stage *stage = &stack->stages[i];
         const size_t floats = unroll_decoder_floats(stack->network, stage);
         ledger_enter(ledger, "stage%zu", i + 1);
-        ledger_provide(ledger, &stage->decoder, floats);
         ledger_floats(ledger, "decoder", stage->decoder, floats);
         ledger_floats(ledger, "rescaled", &stage->rescaled, 1);
         stage->loss_before = ledger_real(ledger, "loss_before", stage->loss_before);
@@ -84,23 +90,32 @@ static convae_status open_lesson(struct lesson *lesson, struct course *course)
     return resumes ? CONVAE_OK : measure_loss(&lesson->run, &course->loss_before);
 }
 
-static convae_status teach(struct lesson *lesson, struct course *course)
+/* The stack takes all of a trained stage, or nothing. */
+static convae_status take_stage(const struct lesson *lesson, const struct course *course)
 {
     convae_stack *stack = course->stack;
-    struct stage *stage = &stack->stages[course->index];
+    struct stage stage = stack->stages[course->index];
+    stage.loss_before = course->loss_before;
+    stage.rescaled = 1;
+    TRY(measure_loss(&lesson->run, &stage.loss_after));
+    if (!stack->options.keep_scale)
+        TRY(find_factor(course, &lesson->autoencoder, &stage.rescaled));
+    TRY(unroll_keep_decoder(&lesson->autoencoder, &stack->options, &stage));
+
+    autoencoder_give_back(&lesson->autoencoder, stack->network);
+    rescale_layer(stack->network, stage.first, stage.rescaled);
+    stack->stages[course->index] = stage;
+    stack->trained_stages = size_max(stack->trained_stages, course->index + 1);
+    return CONVAE_OK;
+}
+
+static convae_status teach(struct lesson *lesson, struct course *course)
+{
     TRY(open_lesson(lesson, course));
     const convae_status status = loop_run(&lesson->run);
     /* A stage that diverged is worth less than what the stack had. */
-    if (status != CONVAE_OK && status != CONVAE_CANCELLED)
-        return status;
-    autoencoder_give_back(&lesson->autoencoder);
-    stack->trained_stages = size_max(stack->trained_stages, course->index + 1);
-    stage->loss_before = course->loss_before;
-    TRY(measure_loss(&lesson->run, &stage->loss_after));
-    stage->rescaled = 1;
-    if (!stack->options.keep_scale)
-        TRY(rescale(course, stage, &stage->rescaled));
-    TRY(unroll_keep_decoder(&lesson->autoencoder, &stack->options, stage));
+    if (status == CONVAE_OK || status == CONVAE_CANCELLED)
+        TRY(take_stage(lesson, course));
     return status;
 }
 
@@ -150,7 +165,7 @@ static convae_status run_course(struct course *course, const convae_dataset *dat
         lesson_close(&lesson);
         if (status != CONVAE_OK && status != CONVAE_CANCELLED)
             error_locate("stage %zu (layer %s)", course->index + 1,
-                         layer_info(network, course->stack->stages[course->index].first).name);
+                         name_of_layer(network, course->stack->stages[course->index].first));
         TRY(status);
     }
     return CONVAE_OK;

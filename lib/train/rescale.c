@@ -79,17 +79,15 @@ void rescale_layer(convae_network *network, int layer, float factor)
     network->revision++;
 }
 
-convae_status rescale_stage(convae_network *network, const struct stage *stage,
-                            const convae_dataset *data, float *factor)
+convae_status rescale_find_factor(const convae_network *network, const struct stage *stage,
+                                  const convae_dataset *data, float *factor)
 {
     if (!wants_rescaling(network, stage))
         return CONVAE_OK;
     double variance;
     TRY(measure_variance(network, stage->first, data, &variance));
     /* Constant data has no scale to go by. */
-    if (!(variance > 1e-8 && isfinite(variance)))
-        return CONVAE_OK;
-    *factor = (float)(1 / sqrt(variance));
-    rescale_layer(network, stage->first, *factor);
+    if (variance > 1e-8 && isfinite(variance))
+        *factor = (float)(1 / sqrt(variance));
     return CONVAE_OK;
 }

@@ -7,12 +7,11 @@
 #include <convae/dataset.h>
 
 /*
- * Scales the stage's conv or dense layer so that its outputs on `data` have unit variance, unless
- * the layers that follow depend on its scale, or undo it anyway. If it does scale, `factor` gets by
- * how much.
+ * Finds the factor that gives the stage's conv or dense layer outputs of unit variance on `data`.
+ * Leaves `factor` alone if the layers that follow depend on that scale, or undo it anyway.
  */
-convae_status rescale_stage(convae_network *network, const struct stage *stage,
-                            const convae_dataset *data, float *factor);
+convae_status rescale_find_factor(const convae_network *network, const struct stage *stage,
+                                  const convae_dataset *data, float *factor);
 
 /* Multiplies the outputs of a conv or dense layer, through its weights and biases. */
 void rescale_layer(convae_network *network, int layer, float factor);

@@ -4,7 +4,7 @@
 #include "core/context.h"
 #include "core/memory.h"
 #include "core/sized.h"
-#include "train/autoencoder.h"
+#include "train/unroll.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,9 +31,9 @@ static convae_status read_options(convae_stack_options *options, const convae_st
     return CONVAE_OK;
 }
 
-static convae_status derive(convae_stack *stack, const convae_network *network,
-                            const convae_stack_options *options)
+static convae_status derive(convae_stack *stack, const convae_stack_options *options)
 {
+    const convae_network *network = stack->network;
     TRY(read_options(&stack->options, options));
     const char *names = stack->options.stages;
     stack->options.stages = nullptr;
@@ -41,7 +41,14 @@ static convae_status derive(convae_stack *stack, const convae_network *network,
     if (!stack->stages)
         return CONVAE_ERROR_MEMORY;
     TRY(stages_find(network, names, stack->stages, &stack->stage_count));
-    return convae_network_copy(network, &stack->network);
+    for (size_t i = 0; i < stack->stage_count; i++) {
+        struct stage *stage = &stack->stages[i];
+        stage->decoder =
+            memory_new(network->context, unroll_decoder_floats(network, stage), sizeof(float));
+        if (!stage->decoder)
+            return CONVAE_ERROR_MEMORY;
+    }
+    return CONVAE_OK;
 }
 
 convae_status convae_stack_new(const convae_network *network, const convae_stack_options *options,
@@ -49,16 +56,19 @@ convae_status convae_stack_new(const convae_network *network, const convae_stack
 {
     REQUIRE(network);
     REQUIRE(stack);
+    convae_network *copy;
+    TRY(convae_network_copy(network, &copy));
     convae_stack *made = memory_new(network->context, 1, sizeof *made);
-    if (!made)
+    if (!made) {
+        convae_network_free(copy);
         return CONVAE_ERROR_MEMORY;
-    const convae_status status = derive(made, network, options);
-    if (status == CONVAE_OK) {
-        *stack = made;
-    } else {
-        memory_free(network->context, made->stages);
-        memory_free(network->context, made);
     }
+    made->network = copy;
+    const convae_status status = derive(made, options);
+    if (status == CONVAE_OK)
+        *stack = made;
+    else
+        convae_stack_free(made);
     return status;
 }
 
@@ -89,7 +99,7 @@ static convae_status check_layer_matches(const convae_network *own, const convae
     memory_free(own->context, both);
     if (!same)
         return FAIL(CONVAE_ERROR_ARGUMENT, "layer %d is \"%s\" in the stack, but \"%s\" here",
-                    layer, layer_info(own, layer).text, layer_info(other, layer).text);
+                    layer, own->layers[layer].text, other->layers[layer].text);
     return CONVAE_OK;
 }
 
@@ -127,8 +137,7 @@ convae_status convae_stack_encode(const convae_stack *stack, const convae_datase
     if (stack->trained_stages < stack->stage_count)
         return FAIL(CONVAE_ERROR_STATE, "the stack has not been trained to its top yet");
     const int top = stack->stages[stack->stage_count - 1].last;
-    return convae_dataset_predict(data, stack->network, layer_info(stack->network, top).name,
-                                  codes);
+    return convae_dataset_predict(data, stack->network, name_of_layer(stack->network, top), codes);
 }
 
 size_t convae_stack_stages(const convae_stack *stack)
@@ -147,11 +156,11 @@ convae_status convae_stack_get_stage_info(const convae_stack *stack, size_t inde
     const struct stage *stage = &stack->stages[index];
     const convae_stage_info ours = {
         .size = sizeof ours,
-        .layer = layer_info(stack->network, stage->first).name,
+        .layer = name_of_layer(stack->network, stage->first),
         .code = network_shape(stack->network, stage->last),
         .loss_before = stage->loss_before,
         .loss_after = stage->loss_after,
-        .code_layer = layer_info(stack->network, stage->last).name,
+        .code_layer = name_of_layer(stack->network, stage->last),
     };
     return sized_write(info, &ours, sizeof ours);
 }

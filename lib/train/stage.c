@@ -2,19 +2,13 @@
 #include "train/stage.h"
 
 #include "core/error.h"
+#include "core/utf8.h"
 #include "train/objective.h"
 
 #include <math.h>
 #include <string.h>
 
 #define NAME_SEPARATORS ", \t"
-
-convae_layer_info layer_info(const convae_network *network, int layer)
-{
-    convae_layer_info info = {.size = sizeof info};
-    (void)convae_network_get_layer_info(network, (size_t)layer, &info);
-    return info;
-}
 
 static bool continues_stage(const struct layer *layer)
 {
@@ -63,7 +57,7 @@ static size_t next_name(const char **names)
 static bool is_named(const convae_network *network, const struct stage *stage, const char *name,
                      size_t length)
 {
-    const char *own = layer_info(network, stage->first).name;
+    const char *own = name_of_layer(network, stage->first);
     return strlen(own) == length && memcmp(own, name, length) == 0;
 }
 
@@ -78,10 +72,9 @@ static convae_status check_names(const convae_network *network, const char *name
             i++;
         if (i == count)
             return FAIL(CONVAE_ERROR_ARGUMENT,
-                        "no stage is named %.*s: a stage takes the name of its conv or dense "
+                        "no stage is named %s: a stage takes the name of its conv or dense "
                         "layer, such as %s, which must be neither frozen nor the network's last",
-                        (int)size_min(length, 64), names,
-                        layer_info(network, stages[0].first).name);
+                        utf8_quote(names, length).text, name_of_layer(network, stages[0].first));
     }
     return CONVAE_OK;
 }

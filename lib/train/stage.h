@@ -7,7 +7,7 @@
 struct stage {
     int first, last; /* Its layers, both included. */
     double loss_before, loss_after;
-    /* NULL until trained: an untied decoder's weights, then its biases, each in a file's order. */
+    /* Once trained: an untied decoder's weights, then its biases, each in a file's order. */
     float *decoder;
     float rescaled; /* The factor by which its first layer has grown since it was trained. */
 };
@@ -24,7 +24,9 @@ static inline bool layer_pools(const struct layer *layer)
     return layer->kind->role == ROLE_MAXPOOL || layer->kind->role == ROLE_AVERAGE;
 }
 
-/* Strings in it live as long as the network. */
-convae_layer_info layer_info(const convae_network *network, int layer);
+static inline const char *name_of_layer(const convae_network *network, int layer)
+{
+    return network->layers[layer].options.name;
+}
 
 #endif

@@ -59,18 +59,13 @@ size_t unroll_decoder_floats(const convae_network *network, const struct stage *
 }
 
 convae_status unroll_keep_decoder(const struct autoencoder *autoencoder,
-                                  const convae_stack_options *options, struct stage *stage)
+                                  const convae_stack_options *options, const struct stage *stage)
 {
     const convae_network *network = autoencoder->network;
     const struct layer *decoder =
         &network->layers[linear_at_or_below(network, (int)network->layer_count - 1)];
     const size_t weights = array_values(decoder->arrays[ARRAY_WEIGHT]);
     const struct array *bias = decoder->arrays[ARRAY_BIAS];
-    if (!stage->decoder)
-        stage->decoder = memory_new(
-            network->context, unroll_decoder_floats(autoencoder->source, stage), sizeof(float));
-    if (!stage->decoder)
-        return CONVAE_ERROR_MEMORY;
     TRY(export_weights(network, decoder, stage->decoder));
     scale_values(stage->decoder, weights, 1 / code_growth(stage, options), 0);
     array_export(bias, network->values, stage->decoder + weights);
@@ -81,8 +76,6 @@ void unroll_resume(const struct autoencoder *autoencoder, const convae_stack_opt
 {
     const struct stage *stage = autoencoder->stage;
     convae_network *network = autoencoder->network;
-    if (!stage->decoder)
-        return;
     int encoder = autoencoder->input_layer + 1;
     while (network->layers[encoder].kind->role != ROLE_LINEAR)
         encoder++;
@@ -114,7 +107,7 @@ static convae_status check_nothing_between(const convae_stack *stack)
                 return FAIL(CONVAE_ERROR_ARGUMENT,
                             "the stack cannot be unrolled: layer %s (%s) is in none of its stages, "
                             "so nothing decodes it",
-                            layer_info(stack->network, layer).name, kind->word);
+                            name_of_layer(stack->network, layer), kind->word);
         }
     }
     return CONVAE_OK;
@@ -140,7 +133,7 @@ static void describe_decoder(struct text *text, const convae_stack *stack, size_
     const struct stage *stage = &stack->stages[index];
     for (int layer = stage->last; layer > stage->first; layer--) {
         if (layer_pools(&network->layers[layer]))
-            text_append(text, "unpool of=%s\n", layer_info(network, layer).name);
+            text_append(text, "unpool of=%s\n", name_of_layer(network, layer));
     }
     describe_untied(text, &network->layers[stage->first]);
     const convae_shape read = network_shape(network, layer_below(stack, index));
@@ -164,7 +157,7 @@ static char *describe(const convae_stack *stack)
     const int input_line = (int)strcspn(network->description, "\n");
     text_append(&text, "%.*s\n", input_line, network->description);
     for (int layer = 0; layer <= layer_below(stack, stack->stage_count); layer++)
-        text_append(&text, "%s\n", layer_info(network, layer).text);
+        text_append(&text, "%s\n", network->layers[layer].text);
     for (size_t i = stack->stage_count; i-- > 0;)
         describe_decoder(&text, stack, i);
     return text_finish(&text);
@@ -195,7 +188,7 @@ static void take_weights(const convae_stack *stack, convae_network *network)
     if (stack->network->preprocessing_is_set)
         copy_preprocessing(stack->network, network);
     int decoder = (int)network->layer_count;
-    for (size_t i = 0; i < stack->stage_count && stack->stages[i].decoder; i++) {
+    for (size_t i = 0; i < stack->trained_stages; i++) {
         decoder = linear_at_or_below(network, decoder - 1);
         import_decoder(stack, i, network, &network->layers[decoder]);
     }

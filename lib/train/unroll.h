@@ -7,12 +7,11 @@
 /* The floats of a stage's `decoder`. */
 size_t unroll_decoder_floats(const convae_network *network, const struct stage *stage);
 
-/* Stores a trained auto-encoder's decoder in its stage, to suit the codes that the stack now gives.
- */
+/* Writes the stage's `decoder`, to suit its rescaled codes. A failure writes nothing. */
 convae_status unroll_keep_decoder(const struct autoencoder *autoencoder,
-                                  const convae_stack_options *options, struct stage *stage);
+                                  const convae_stack_options *options, const struct stage *stage);
 
-/* Puts a new auto-encoder where the last one of its stage stopped, if there was one. */
+/* Puts a new auto-encoder where the last one of its stage stopped. */
 void unroll_resume(const struct autoencoder *autoencoder, const convae_stack_options *options);
 
 #endif
