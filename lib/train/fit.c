@@ -1,4 +1,5 @@
 /* Training a network on a data set: everything that is decided before and after the loop. */
+#include "core/memory.h"
 #include "data/dataset.h"
 #include "train/loop.h"
 #include "train/options.h"
@@ -101,6 +102,32 @@ static convae_status fit_split(convae_trainer *trainer, const struct split *spli
     return loop_run(&run);
 }
 
+static uint64_t count_updates(const convae_trainer *trainer)
+{
+    uint64_t updates = 0;
+    for (size_t i = 0; i < trainer->network->array_count; i++)
+        updates += trainer->optimizer.ages[i];
+    return updates;
+}
+
+/* Weights mean nothing without their classes' names, so the two are kept or left out together. */
+static convae_status name_and_fit(convae_trainer *trainer, const convae_dataset *data,
+                                  const struct split *split, struct checkpoint *checkpoint,
+                                  double start)
+{
+    convae_network *network = trainer->network;
+    const bool had_names = network->class_names;
+    const uint64_t updates = count_updates(trainer);
+    if (trainer->objective.truth == TRUTH_LABELS)
+        TRY(dataset_give_classes(data, network));
+    const convae_status status = fit_split(trainer, split, checkpoint, start);
+    if (status != CONVAE_OK && !had_names && count_updates(trainer) == updates) {
+        memory_free(network->context, (void *)network->class_names);
+        network->class_names = nullptr;
+    }
+    return status;
+}
+
 static convae_status fit(convae_trainer *trainer, const convae_dataset *data)
 {
     const double start = clock_seconds();
@@ -116,14 +143,11 @@ static convae_status fit(convae_trainer *trainer, const convae_dataset *data)
     struct split split = {};
     convae_status status = split_usable(trainer, data, &split);
     if (status == CONVAE_OK)
-        status = fit_split(trainer, &split, &checkpoint, start);
+        status = name_and_fit(trainer, data, &split, &checkpoint, start);
     split_release(&split);
     preprocessing_settle(trainer->network);
-    if (status != CONVAE_OK && status != CONVAE_CANCELLED)
-        return status;
-    if (trainer->objective.truth == TRUTH_LABELS)
-        TRY(dataset_give_classes(data, trainer->network));
-    TRY(trainer_follow_first_rank(trainer));
+    if (status == CONVAE_OK || status == CONVAE_CANCELLED)
+        TRY(trainer_follow_first_rank(trainer));
     return status;
 }
 

@@ -230,6 +230,26 @@ START_TEST(a_lucky_epoch_does_not_displace_later_ones)
 }
 END_TEST
 
+static int expect_names(void *network, [[maybe_unused]] const convae_progress *progress)
+{
+    ck_assert_pstr_eq(convae_network_class_name(network, 1), "dog");
+    return 0;
+}
+
+START_TEST(classes_have_their_names_from_the_first_step)
+{
+    convae_dataset *data;
+    ASSERT_OK(convae_dataset_with_texts(make_dataset(make_bars(3, input), nullptr),
+                                        (const char *[]){"owl", "dog", "cat"}, &data));
+    convae_network *network = make_network(CLASSIFIER);
+    const convae_train_options *options =
+        OPTIONS(.epochs = 2, .progress = expect_names, .user = network);
+    ASSERT_OK(convae_trainer_fit(make_trainer(network, options), data));
+    ck_assert_pstr_eq(convae_network_class_name(network, 2), "owl");
+    convae_dataset_free(data);
+}
+END_TEST
+
 START_TEST(held_out_samples_are_stratified)
 {
     /* 60 of class 0, 30 of class 2, 9 of class 3 and one of class 4. Each value is its index. */
@@ -361,6 +381,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, epochs_cover_the_labelled_samples);
     tcase_add_loop_test(tests, a_lucky_epoch_does_not_displace_later_ones, 0, COUNT_OF(courses));
     tcase_add_test(tests, the_best_weights_are_kept_and_cancelling_keeps_the_last);
+    tcase_add_test(tests, classes_have_their_names_from_the_first_step);
     tcase_add_loop_test(tests, held_out_samples_are_stratified, 0, 3);
     tcase_add_test(tests, a_seed_gives_the_same_bits_on_any_threads);
     tcase_add_test(tests, minutes_become_steps_that_repeat_the_run);
