@@ -54,20 +54,26 @@ convae_status divergence_check_gradients(const convae_trainer *trainer,
     return CONVAE_OK;
 }
 
-convae_status divergence_check_step(const convae_trainer *trainer,
-                                    const struct computation *computation)
+convae_status divergence_check_statistics(const convae_trainer *trainer)
 {
     const convae_network *network = trainer->network;
-    if (!isfinite(trainer->loss))
-        return FAIL(
-            CONVAE_ERROR_DIVERGED, "training diverged, as the loss of step %llu is %s: " ADVICE,
-            (unsigned long long)trainer->batches, isnan(trainer->loss) ? "NaN" : "infinite");
     for (size_t i = 0; trainer->statistics && i < network->array_count; i++) {
         const struct array *array = &network->arrays[i];
         if (array_is_statistic(network, array))
             TRY(check_finite("batchnorm's statistics", network->values + array->offset,
                              array->floats));
     }
+    return CONVAE_OK;
+}
+
+convae_status divergence_check_step(const convae_trainer *trainer,
+                                    const struct computation *computation)
+{
+    if (!isfinite(trainer->loss))
+        return FAIL(
+            CONVAE_ERROR_DIVERGED, "training diverged, as the loss of step %llu is %s: " ADVICE,
+            (unsigned long long)trainer->batches, isnan(trainer->loss) ? "NaN" : "infinite");
+    TRY(divergence_check_statistics(trainer));
     return divergence_check_gradients(trainer, computation);
 }
 

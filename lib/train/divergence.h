@@ -10,7 +10,10 @@ convae_status check_finite(const char *what, const float *values, size_t count);
 convae_status divergence_check_gradients(const convae_trainer *trainer,
                                          const struct computation *computation);
 
-/* The same, and a loss or running statistics that are not finite. */
+/* Refuses running statistics that are not finite. */
+convae_status divergence_check_statistics(const convae_trainer *trainer);
+
+/* Both of these, and a loss that is not finite. */
 convae_status divergence_check_step(const convae_trainer *trainer,
                                     const struct computation *computation);
 

@@ -199,7 +199,7 @@ static convae_status conclude(struct record *record)
         TRY(routine->probe(routine->state, &record->losses.last));
     /* One long step of sgd is how a gradient is read off a model, whatever becomes of the loss. */
     const bool reads_gradient =
-        record->progress.steps == 1 && routine->trainer->optimizer.kind == CONVAE_OPTIMIZER_SGD;
+        record->progress.steps == 1 && routine->trainer->options.optimizer == CONVAE_OPTIMIZER_SGD;
     /* After few steps, running statistics that lag can make sound weights predict wildly. */
     if (!routine->trainer->statistics && !reads_gradient)
         record->losses.highest = fmax(record->losses.highest, record->losses.last);

@@ -142,12 +142,16 @@ convae_status convae_trainer_forward(convae_trainer *trainer, const convae_tenso
     struct tensor_loader loader = {network, inputs->values};
     struct tensor_storer storer = {trainer->objective.shape, outputs->values};
     const struct plan_hooks hooks = {tensor_load, &loader, tensor_store, &storer};
+    trainer_copy_statistics(trainer, false);
     const struct computation computation = computation_begin(network->context);
     trainer_run_plan(trainer, &computation, &hooks);
     computation_end(&computation);
-    trainer->awaits_backward = true;
+    const convae_status status = divergence_check_statistics(trainer);
+    if (status != CONVAE_OK)
+        trainer_copy_statistics(trainer, true);
+    trainer->awaits_backward = status == CONVAE_OK;
     trainer->forward_revision = network->revision;
-    return CONVAE_OK;
+    return status;
 }
 
 /* A `judge` hook that takes the gradients from a tensor, which a tensor_storer describes. */

@@ -81,9 +81,13 @@ START_TEST(a_variance_that_overflows_changes_nothing)
     const convae_network *before = make_copy(network);
     convae_tensor *inputs = make_filled(2, scalar, 1e25F);
     convae_tensor_values(inputs)[1] = -1e25F;
-    ASSERT_FAILS(convae_trainer_step(make_trainer(network, nullptr), inputs, make_labels(2, 3),
-                                     nullptr, nullptr),
+    convae_trainer *trainer = make_trainer(network, nullptr);
+    ASSERT_FAILS(convae_trainer_step(trainer, inputs, make_labels(2, 3), nullptr, nullptr),
                  CONVAE_ERROR_DIVERGED, "lower the learning rate");
+    convae_tensor *outputs = make_tensor(2, (convae_shape){3, 1, 1});
+    ASSERT_FAILS(convae_trainer_forward(trainer, inputs, outputs), CONVAE_ERROR_DIVERGED,
+                 "batchnorm's statistics");
+    ASSERT_FAILS(convae_trainer_backward(trainer, outputs), CONVAE_ERROR_STATE, "must follow");
     ck_assert(same_weights(network, before));
 }
 END_TEST
@@ -99,6 +103,7 @@ START_TEST(a_run_that_ruins_its_weights_has_diverged)
         OPTIONS(.epochs = 5, .learning_rate = 100),
         OPTIONS(.epochs = 5, .learning_rate = 1000, .optimizer = CONVAE_OPTIMIZER_SGD),
         OPTIONS(.steps = 1, .learning_rate = 1000),
+        OPTIONS(.steps = 1, .learning_rate = 1000, .optimizer = CONVAE_OPTIMIZER_MUON),
     };
     ASSERT_FAILS(fit(network, data, wild[_i / 2]), CONVAE_ERROR_DIVERGED,
                  "lower the learning rate");
@@ -242,7 +247,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_finite_loss_with_overflowing_gradients_changes_nothing, 0, 6);
     tcase_add_loop_test(tests, an_overflow_is_found_in_any_weight_on_any_thread, 0, 3);
     tcase_add_test(tests, a_variance_that_overflows_changes_nothing);
-    tcase_add_loop_test(tests, a_run_that_ruins_its_weights_has_diverged, 0, 6);
+    tcase_add_loop_test(tests, a_run_that_ruins_its_weights_has_diverged, 0, 8);
     tcase_add_test(tests, one_step_of_sgd_may_be_of_any_length);
     tcase_add_loop_test(tests, a_job_that_diverges_gives_no_network, 0, 2);
     tcase_add_loop_test(tests, a_far_target_is_no_divergence, 0, 3);
