@@ -39,10 +39,10 @@ START_TEST(denoisers)
     const convae_denoiser_options *design = SIZED(convae_denoiser_options, .maps = 2, .noise = 9);
     SURVIVES(convae_denoiser_train(N(data), design, BRIEFLY, N(&made.network)));
     ASSERT_OK(convae_denoiser_train(data, design, BRIEFLY, &scene.network));
-    convae_network *network = scene.network;
     convae_tensor *image;
     ASSERT_OK(convae_tensor_new(scene.context, 1, &(convae_shape){1, SIDE, SIDE}, &image));
-    SURVIVES_TRAINING(convae_denoiser_fit(N(network), N(data), design, BRIEFLY));
+    SURVIVES_TRAINING(convae_denoiser_fit(N(scene.network), N(data), design, BRIEFLY));
+    const convae_network *network = scene.network;
     SURVIVES(convae_denoiser_clean(N(network), N(data), 0, N(image)));
     SURVIVES(convae_denoiser_save(N(network), N(data), 0, N(OUT)));
     SURVIVES(convae_denoiser_evaluate(N(network), N(data), design,
@@ -64,8 +64,8 @@ START_TEST(inspectors)
     convae_inspection *inspection = SIZED(convae_inspection);
     SURVIVES(convae_inspector_train(N(data), design, BRIEFLY, N(&made.network)));
     ASSERT_OK(convae_inspector_train(data, design, BRIEFLY, &scene.network));
-    convae_network *network = scene.network;
-    SURVIVES_TRAINING(convae_inspector_fit(N(network), N(data), design, BRIEFLY));
+    SURVIVES_TRAINING(convae_inspector_fit(N(scene.network), N(data), design, BRIEFLY));
+    const convae_network *network = scene.network;
     SURVIVES(convae_inspector_inspect(N(network), N(data), 0, nullptr, N(inspection)));
     SURVIVES(convae_inspector_draw(N(network), N(data), 0, N(OUT), N(inspection)));
     SURVIVES(convae_inspector_evaluate(N(network), N(data), N(SIZED(convae_inspector_evaluation))));
@@ -94,8 +94,8 @@ START_TEST(readers)
     const convae_reader_options *design = SIZED(convae_reader_options, .maps = 4);
     SURVIVES(convae_reader_train(N(data), design, BRIEFLY, N(&made.network)));
     ASSERT_OK(convae_reader_train(data, design, BRIEFLY, &scene.network));
-    convae_network *network = scene.network;
-    SURVIVES_TRAINING(convae_reader_fit(N(network), N(data), BRIEFLY));
+    SURVIVES_TRAINING(convae_reader_fit(N(scene.network), N(data), BRIEFLY));
+    const convae_network *network = scene.network;
     SURVIVES(convae_reader_read(N(network), N(data), nullptr, N(&made.readings)));
     SURVIVES(
         convae_reader_evaluate(N(network), N(data), nullptr, N(SIZED(convae_reader_evaluation))));

@@ -1,7 +1,11 @@
 /* Trainers, stacks, reports and pictures, under every fault. */
+#include "core/error.h"
 #include "faults/trial.h"
 
-#define TRAINING(...) SIZED(convae_train_options, .steps = 3, .batch = 4, __VA_ARGS__)
+#include <stdio.h>
+#include <unistd.h>
+
+#define TRAINING(...) SIZED(convae_train_options, .steps = 4, .batch = 4, __VA_ARGS__)
 
 static const char classifier[] =
     "input 1x8x8; conv 3 3 name=c; batchnorm; relu; maxpool 2; conv 4 2; tanh; dense 2; softmax";
@@ -34,26 +38,89 @@ START_TEST(steps)
 }
 END_TEST
 
+#define CANCELLED "cancelled"
+
+static int cancel_midway([[maybe_unused]] void *user, const convae_progress *progress)
+{
+    return progress->epoch_ended && progress->stage == progress->stages;
+}
+
+/* Keeps the checkpoint of a run on a copy of the network, cancelled in its last stage. */
+static void cancel_once(convae_status (*train)(const convae_train_options *options),
+                        convae_train_options options)
+{
+    convae_network *start;
+    ASSERT_OK(convae_network_copy(scene.network, &start));
+    options.progress = cancel_midway;
+    ck_assert_int_eq(train(&options), CONVAE_CANCELLED);
+    ck_assert_int_eq(rename(CHECKPOINT, CANCELLED), 0);
+    convae_trainer_free(scene.trainer);
+    scene.trainer = nullptr;
+    convae_network_free(scene.network);
+    scene.network = start;
+}
+
+/* Every round but the unbroken one then resumes from it. */
+static void survive_resuming(convae_status (*train)(const convae_train_options *options),
+                             const convae_train_options *options)
+{
+    cancel_once(train, *options);
+    for (struct trial trial = {"resuming", .trains = true}; trial_begins(&trial);) {
+        if (trial.result)
+            ck_assert_int_eq(link(CANCELLED, CHECKPOINT), 0);
+        trial_ends(&trial, train(options));
+    }
+}
+
+static convae_status fit(const convae_train_options *options)
+{
+    TRY(convae_trainer_new(scene.network, options, &scene.trainer));
+    return convae_trainer_fit(N(scene.trainer), N(scene.data));
+}
+
+static void name_classes(void)
+{
+    static const char *const names[SAMPLES] = {"a", "b", "a", "b", "a", "b",
+                                               "a", "b", "a", "b", "a", "b"};
+    convae_dataset *numbered = scene.data;
+    ASSERT_OK(convae_dataset_with_texts(numbered, names, &scene.data));
+    convae_dataset_free(numbered);
+}
+
+/* One case for each optimiser, and a last that resumes. */
 START_TEST(fitting)
 {
     set_scene(classifier);
+    name_classes();
     const convae_train_options *options =
-        TRAINING(.optimizer = (uint32_t)_i, .validation = 0.3, .augment = CONVAE_AUGMENT_AFFINE,
-                 .checkpoint = CHECKPOINT, .checkpoint_seconds = 1e-9);
-    ASSERT_OK(convae_trainer_new(scene.network, options, &scene.trainer));
-    SURVIVES_TRAINING(convae_trainer_fit(N(scene.trainer), N(scene.data)));
+        TRAINING(.optimizer = (uint32_t)size_min((size_t)_i, CONVAE_OPTIMIZER_SDLM),
+                 .validation = 0.3, .augment = CONVAE_AUGMENT_AFFINE, .checkpoint = CHECKPOINT,
+                 .checkpoint_seconds = 1e-9);
+    if (_i > CONVAE_OPTIMIZER_SDLM)
+        survive_resuming(fit, options);
+    else
+        SURVIVES_TRAINING(fit(options));
 }
 END_TEST
+
+#define ALL_STAGES SIZED(convae_stack_options, .stages = "all")
+
+static convae_status pretrain(const convae_train_options *options)
+{
+    TRY(convae_stack_new(scene.network, ALL_STAGES, &scene.stack));
+    return convae_stack_train(N(scene.stack), N(scene.data), options);
+}
 
 START_TEST(stacks)
 {
     set_scene(classifier);
-    const convae_stack_options *design = SIZED(convae_stack_options, .stages = "all");
-    SURVIVES(convae_stack_new(N(scene.network), design, N(&made.stack)));
-    ASSERT_OK(convae_stack_new(scene.network, design, &scene.stack));
-    convae_stack *stack = scene.stack;
-    SURVIVES(convae_stack_train(N(stack), N(scene.data),
-                                TRAINING(.checkpoint = _i ? CHECKPOINT : nullptr)));
+    const convae_train_options *options = TRAINING(.checkpoint = _i ? CHECKPOINT : nullptr);
+    SURVIVES(convae_stack_new(N(scene.network), ALL_STAGES, N(&made.stack)));
+    if (_i == 2)
+        survive_resuming(pretrain, options);
+    else
+        SURVIVES_TRAINING(pretrain(options));
+    const convae_stack *stack = scene.stack;
     convae_stage_info top = {.size = sizeof top};
     SURVIVES(convae_stack_get_stage_info(N(stack), 1, N(&top)));
     convae_tensor_free(scene.outputs);
@@ -110,8 +177,8 @@ void add_tests(TCase *tests)
 {
     use_trials(tests);
     tcase_add_loop_test(tests, steps, CONVAE_OPTIMIZER_SGD, CONVAE_OPTIMIZER_SDLM + 1);
-    tcase_add_loop_test(tests, fitting, CONVAE_OPTIMIZER_ADAMW, CONVAE_OPTIMIZER_SDLM + 1);
-    tcase_add_loop_test(tests, stacks, 0, 2);
+    tcase_add_loop_test(tests, fitting, CONVAE_OPTIMIZER_ADAMW, CONVAE_OPTIMIZER_SDLM + 2);
+    tcase_add_loop_test(tests, stacks, 0, 3);
     tcase_add_test(tests, reports);
     tcase_add_loop_test(tests, pictures, 0, 2);
 }

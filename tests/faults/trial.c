@@ -2,6 +2,7 @@
 #include "faults/trial.h"
 
 #include "train/digest.h"
+#include "train/stack.h"
 
 #include <dirent.h>
 #include <jansson.h>
@@ -12,6 +13,7 @@
 struct handles scene, made;
 
 static size_t first_descriptors;
+static struct trial *rehearsing; /* The trial whose unbroken run is under way, or NULL. */
 
 static size_t count_entries(const char *path)
 {
@@ -57,11 +59,47 @@ static void release_json(void *memory)
     fault_release(nullptr, memory);
 }
 
+static uint32_t fingerprint(const convae_network *network)
+{
+    if (!network)
+        return 0;
+    const char *settings = network->job_settings ? network->job_settings : "";
+    uint32_t digest = digest_texts(digest_layers(network), &settings, 1);
+    digest = digest_bytes(digest, network->values, network->value_count * sizeof(float));
+    digest = digest_bytes(digest, network->scales, network->input.channels * sizeof(float));
+    return digest + digest_inputs_and_classes(network);
+}
+
+/* A stack that has not been trained counts as none. */
+static uint32_t fingerprint_scene(void)
+{
+    const convae_stack *stack = scene.stack;
+    uint32_t digest = fingerprint(scene.network);
+    if (stack && fingerprint(stack->network) != digest)
+        digest += fingerprint(stack->network);
+    for (size_t i = 0; stack && i < stack->trained_stages; i++) {
+        const struct stage *stage = &stack->stages[i];
+        const double figures[] = {stage->loss_before, stage->loss_after, stage->rescaled,
+                                  stage->decoder[0]};
+        digest = digest_bytes(digest, figures, sizeof figures);
+    }
+    return digest;
+}
+
+static void note_state([[maybe_unused]] void *user, const convae_step_profile *step)
+{
+    if (!rehearsing || strcmp(step->pass, "update") != 0)
+        return;
+    ck_assert_uint_lt(rehearsing->state_count, MOST_STATES);
+    rehearsing->states[rehearsing->state_count++] = fingerprint_scene();
+}
+
 static void enter(void)
 {
     json_set_alloc_funcs(allocate_json, release_json);
     first_descriptors = count_entries("/proc/self/fd");
-    const convae_context_options options = fallible_options();
+    convae_context_options options = fallible_options();
+    options.profile = note_state;
     ASSERT_OK(convae_context_new(&options, &scene.context));
 }
 
@@ -96,25 +134,33 @@ void set_scene(const char *description)
                                   labels, &scene.data));
 }
 
-static uint32_t fingerprint(const convae_network *network)
+static void start_again(struct trial *trial)
 {
-    if (!network)
-        return 0;
-    const char *settings = network->job_settings ? network->job_settings : "";
-    return digest_bytes(digest_texts(digest_layers(network), &settings, 1), network->values,
-                        network->value_count * sizeof(float)) +
-           digest_inputs_and_classes(network);
+    if (!trial->start) {
+        ASSERT_OK(convae_network_copy(scene.network, &trial->start));
+        rehearsing = trial;
+    }
+    free_handles(&(struct handles){
+        .network = scene.network, .trainer = scene.trainer, .stack = scene.stack});
+    scene.trainer = nullptr;
+    scene.stack = nullptr;
+    ASSERT_OK(convae_network_copy(trial->start, &scene.network));
 }
 
 bool trial_begins(struct trial *trial)
 {
-    if (trial->kind == FAULT_KINDS)
+    if (trial->kind == FAULT_KINDS) {
+        convae_network_free(trial->start);
         return false;
+    }
+    if (trial->trains)
+        start_again(trial);
     write_text(OUT, "old");
     trial->files = count_entries(".");
-    trial->fingerprint = fingerprint(scene.network);
+    trial->fingerprint = fingerprint_scene();
     error_set("%s", "");
-    fault_arm(trial->kind, trial->skipped);
+    if (!rehearsing)
+        fault_arm(trial->kind, trial->skipped);
     return true;
 }
 
@@ -127,6 +173,14 @@ static bool is_old(const char *path)
     return same;
 }
 
+static bool is_whole(const struct trial *trial, uint32_t state)
+{
+    bool is_known = state == trial->fingerprint;
+    for (size_t i = 0; trial->kind != FAULT_NULL && i < trial->state_count; i++)
+        is_known |= state == trial->states[i];
+    return is_known;
+}
+
 /* What is wrong after a failure, or NULL. */
 static const char *failure_fault(const struct trial *trial, convae_status status)
 {
@@ -136,20 +190,21 @@ static const char *failure_fault(const struct trial *trial, convae_status status
         [FAULT_READ] = CONVAE_ERROR_FILE,
         [FAULT_WRITE] = CONVAE_ERROR_FILE,
     };
-    const bool may_move = trial->trains && trial->kind != FAULT_NULL;
     if (status != statuses[trial->kind])
         return "gave the wrong status";
     if (!*convae_last_error())
         return "left no message";
     if (memcmp(&made, &(struct handles){}, sizeof made) != 0)
         return "made a handle";
-    if (!may_move && fingerprint(scene.network) != trial->fingerprint)
-        return "changed the network";
+    if (!is_whole(trial, fingerprint_scene()))
+        return trial->trains ? "left what no whole step does" : "changed the network";
     return is_old(OUT) ? nullptr : "changed the file";
 }
 
-static uint32_t digest_result(void)
+static uint32_t digest_result(const struct trial *trial)
 {
+    if (trial->trains)
+        return fingerprint_scene();
     return fingerprint(made.network) + (made.data ? digest_data(made.data) : 0);
 }
 
@@ -160,7 +215,7 @@ static uint32_t digest_result(void)
 static bool may_succeed(const struct trial *trial)
 {
     if (trial->result)
-        return digest_result() == trial->result && trial->kind != FAULT_NULL;
+        return digest_result(trial) == trial->result && trial->kind != FAULT_NULL;
     const bool has_saved = !is_old(OUT) || access(CHECKPOINT, F_OK) == 0;
     return trial->kind == FAULT_THREAD || (trial->kind > FAULT_THREAD && has_saved);
 }
@@ -171,7 +226,9 @@ static const char *find_fault(struct trial *trial, convae_status status, bool ha
         return has_struck ? failure_fault(trial, status) : "failed without a fault";
     if (has_struck)
         return may_succeed(trial) ? nullptr : "hid the fault";
-    trial->result = digest_result();
+    if (trial->trains && trial->result && digest_result(trial) != trial->result)
+        return "ended otherwise than an unbroken run";
+    trial->result = digest_result(trial);
     return nullptr;
 }
 
@@ -184,7 +241,7 @@ static size_t next_event(size_t event)
 void trial_ends(struct trial *trial, convae_status status)
 {
     static const char *const events[] = {"argument", "allocation", "thread", "read", "write"};
-    const bool has_struck = fault_disarm();
+    const bool has_struck = fault_disarm() && !rehearsing;
     const char *fault = find_fault(trial, status, has_struck);
     (void)unlink(CHECKPOINT);
     if (!fault && count_entries(".") != trial->files)
@@ -194,5 +251,6 @@ void trial_ends(struct trial *trial, convae_status status)
                   convae_last_error());
     free_handles(&made);
     trial->skipped = has_struck ? next_event(trial->skipped) : 0;
-    trial->kind += !has_struck;
+    trial->kind += !has_struck && !rehearsing;
+    rehearsing = nullptr;
 }

@@ -43,13 +43,22 @@ enum {
 /* Gives the scene a network, tensors to suit it, and labelled data on its inputs. */
 void set_scene(const char *description);
 
+enum {
+    MOST_STATES = 32
+};
+
 struct trial {
     const char *call;
     bool trains; /* The weights may have moved on by whole steps. */
     enum fault kind;
     size_t skipped, files;
-    uint32_t fingerprint; /* Of the scene's network, before this round. */
-    uint32_t result;      /* Of what the call makes without a fault, or 0. */
+    uint32_t fingerprint; /* Of the scene, before this round. */
+    uint32_t result;      /* Of what the call makes or trains without a fault, or 0. */
+
+    /* In training: the network that each round starts from, and what an unbroken run made of it. */
+    convae_network *start;
+    uint32_t states[MOST_STATES];
+    size_t state_count;
 };
 
 bool trial_begins(struct trial *trial);
@@ -59,6 +68,11 @@ void trial_ends(struct trial *trial, convae_status status);
     for (struct trial trial = {#expression, .trains = (may_train)}; trial_begins(&trial);)         \
     trial_ends(&trial, expression)
 #define SURVIVES(expression) TRIAL(expression, false)
+
+/*
+ * Each round gets a new copy of the scene's network, and no trainer or stack. A failure may leave
+ * what an unbroken run has after any of its steps, and a success must end as that run does.
+ */
 #define SURVIVES_TRAINING(expression) TRIAL(expression, true)
 
 /* A struct that carries its size. */
