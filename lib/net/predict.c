@@ -23,6 +23,17 @@ static size_t batch_for(const convae_network *network, const struct plan_request
     return size_min(request->samples, most);
 }
 
+/* The caller has no say in the batch, so one that is past a limit is halved until it fits. */
+static convae_status take_plan(const convae_network *network, struct plan_request *batch,
+                               struct plan **plan)
+{
+    convae_status status;
+    while ((status = plan_cache_take(network, batch, plan)) == CONVAE_ERROR_LIMIT &&
+           batch->samples > 1)
+        batch->samples = divide_up(batch->samples, 2);
+    return status;
+}
+
 convae_status network_run(const convae_network *network, const struct plan_request *request,
                           const struct plan_hooks *hooks)
 {
@@ -31,7 +42,7 @@ convae_status network_run(const convae_network *network, const struct plan_reque
     if (request->samples == 0)
         return CONVAE_OK;
     batch.samples = batch_for(network, request);
-    TRY(plan_cache_take(network, &batch, &plan));
+    TRY(take_plan(network, &batch, &plan));
     const struct computation computation = computation_begin(network->context);
     for (size_t first = 0; first < request->samples; first += batch.samples)
         plan_predict(plan, &computation, hooks, first,

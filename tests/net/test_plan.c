@@ -155,8 +155,29 @@ START_TEST(a_large_batch_has_tasks_for_64_cores)
 }
 END_TEST
 
+/* The dense layer's weights outweigh a slice, so its 32 kB of inputs are kept for a whole batch. */
+START_TEST(a_prediction_is_split_to_fit_a_cap_on_memory)
+{
+    const char *description = "input 2x4x4; upsample 16; dense 64";
+    struct host host = {};
+    struct bench benches[2];
+    for (size_t i = 0; i < COUNT_OF(benches); i++) {
+        benches[i] = bench_new(
+            description, 250,
+            (convae_context_options){.threads = 2, .memory = i * 8'000'000, .user = &host});
+        ASSERT_OK(convae_network_predict(benches[i].network, benches[i].inputs, nullptr,
+                                         benches[i].outputs));
+    }
+    assert_close(convae_tensor_values(benches[1].outputs), convae_tensor_values(benches[0].outputs),
+                 benches[0].output_floats, 1e-5, "outputs");
+    bench_free(&benches[0]);
+    bench_free(&benches[1]);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_prediction_is_split_to_fit_a_cap_on_memory);
     tcase_add_loop_test(tests, threads_change_no_bit_and_later_steps_allocate_nothing, 0,
                         COUNT_OF(descriptions) * COUNT_OF(batches));
     tcase_add_loop_test(tests, the_profile_counts_every_product_and_shows_forced_im2col, 0, 2);
