@@ -14,8 +14,7 @@ void convae_network_free(convae_network *network)
     if (!network)
         return;
     convae_context *context = network->context;
-    if (network->plans)
-        plan_cache_free(network->plans);
+    plan_cache_free(network->plans);
     for (size_t i = 0; i < network->layer_count; i++)
         layer_release(context, &network->layers[i]);
     for (size_t i = 0; i < network->array_count; i++)

@@ -46,11 +46,12 @@ void plan_cache_free(struct plan_cache *cache)
     memory_free(cache->context, cache);
 }
 
-static bool fits(const struct plan *plan, const struct plan_request *request)
+bool plan_serves(const struct plan *plan, const struct plan_request *request)
 {
     const struct plan_request *own = &plan->request;
-    return own->samples == request->samples && own->last_layer == request->last_layer &&
-           own->target_layer == request->target_layer && own->hook_scratch >= request->hook_scratch;
+    return own->mode == request->mode && own->samples == request->samples &&
+           own->last_layer == request->last_layer && own->target_layer == request->target_layer &&
+           own->hook_scratch >= request->hook_scratch;
 }
 
 convae_status plan_cache_take(const convae_network *network, const struct plan_request *request,
@@ -59,7 +60,7 @@ convae_status plan_cache_take(const convae_network *network, const struct plan_r
     struct plan_cache *cache = network->plans;
     pthread_mutex_lock(&cache->lock);
     struct plan **link = &cache->idle;
-    while (*link && !fits(*link, request))
+    while (*link && !plan_serves(*link, request))
         link = &(*link)->next;
     *plan = *link;
     if (*plan)

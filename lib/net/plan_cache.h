@@ -7,7 +7,10 @@
 struct plan_cache *plan_cache_new(const convae_context *context);
 void plan_cache_free(struct plan_cache *cache);
 
-/* Takes an idle plan that fits the request, or makes one. */
+/* True if the plan can stand in for one that is made for `request`. */
+bool plan_serves(const struct plan *plan, const struct plan_request *request);
+
+/* Takes an idle plan that serves the request, or makes one. */
 convae_status plan_cache_take(const convae_network *network, const struct plan_request *request,
                               struct plan **plan);
 void plan_cache_return(const convae_network *network, struct plan *plan);

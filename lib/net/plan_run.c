@@ -218,7 +218,7 @@ static void run_steps(struct run run, size_t first, size_t end)
         end_timing(plan, 0, plan->step_count + PROFILE_PREPARE, start);
     }
     for (; first < end; first = run.steps.end) {
-        run.steps = (struct range){first, schedule_phase_end(plan, first)};
+        run.steps = plan->steps[first].phase;
         const double start = start_timing(plan);
         if (plan->steps[first].whole)
             run_phase(&run, &whole);

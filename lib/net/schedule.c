@@ -317,6 +317,18 @@ static void add_judge(struct plan *plan, struct node *last, bool with_gradient)
                                  }});
 }
 
+static void find_phases(const struct plan *plan)
+{
+    for (size_t first = 0, end; first < plan->step_count; first = end) {
+        end = first + 1;
+        while (!plan->steps[first].whole && end < plan->step_count && end != plan->backward_step &&
+               !plan->steps[end].whole)
+            end++;
+        for (size_t index = first; index < end; index++)
+            plan->steps[index].phase = (struct range){first, end};
+    }
+}
+
 void schedule_steps(struct plan *plan)
 {
     struct node *first = plan->graph.nodes;
@@ -341,13 +353,5 @@ void schedule_steps(struct plan *plan)
             add_linear_pass(plan, node, &strategy_of(plan, node)->weights, NO_BUFFER);
     }
     plan->backward_step = plan->request.mode == PLAN_TRAIN_APART ? forward_steps : plan->step_count;
-}
-
-size_t schedule_phase_end(const struct plan *plan, size_t first)
-{
-    size_t end = first + 1;
-    while (!plan->steps[first].whole && end < plan->step_count && end != plan->backward_step &&
-           !plan->steps[end].whole)
-        end++;
-    return end;
+    find_phases(plan);
 }

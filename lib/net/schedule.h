@@ -65,6 +65,8 @@ struct step {
     int buffers[OPERAND_COUNT];
     struct activation activation;
     bool whole; /* It takes the whole batch at once, and all the threads. */
+    /* The steps that go slice by slice together with it. A whole step is one alone. */
+    struct range phase;
 
     const struct conv_plan *conv;
     const struct prepared *prepared; /* NULL for the network's own weights. */
@@ -147,9 +149,6 @@ enum {
 
 /* Fills the lists, for which there is room, from the graph and the strategies. */
 void schedule_steps(struct plan *plan);
-
-/* Where the run of steps that goes slice by slice from `first` ends. A whole step is one alone. */
-size_t schedule_phase_end(const struct plan *plan, size_t first);
 
 static inline struct node_plan *node_plan_of(const struct plan *plan, const struct node *node)
 {

@@ -12,39 +12,26 @@ static size_t take(size_t *end, size_t floats)
     return offset;
 }
 
-static void note_use(struct buffer *buffer, size_t first, size_t end)
-{
-    if (buffer->end_step == 0)
-        buffer->first_step = first;
-    buffer->end_step = end;
-}
-
 /* The slices of a phase overtake each other, so a buffer of the batch is in use for all of it. */
-static void note_uses(struct plan *plan, bool local)
-{
-    for (size_t first = 0, end; first < plan->step_count; first = end) {
-        end = schedule_phase_end(plan, first);
-        for (size_t index = first; index < end; index++) {
-            for (size_t slot = 0; slot < OPERAND_COUNT; slot++) {
-                struct buffer *buffer = &plan->buffers[plan->steps[index].buffers[slot]];
-                if (buffer->local == local)
-                    note_use(buffer, local ? index : first, local ? index + 1 : end);
-            }
-        }
-    }
-}
-
 static void find_lifetimes(struct plan *plan)
 {
-    note_uses(plan, false);
+    for (size_t index = 0; index < plan->step_count; index++) {
+        for (size_t slot = 0; slot < OPERAND_COUNT; slot++) {
+            struct buffer *buffer = &plan->buffers[plan->steps[index].buffers[slot]];
+            if (buffer->end_step == 0)
+                buffer->first_step = index;
+            buffer->end_step = index + 1;
+        }
+    }
     for (size_t index = 1; index <= plan->buffer_count; index++) {
         struct buffer *buffer = &plan->buffers[index];
-        buffer->local = !plan->steps[buffer->first_step].whole &&
-                        schedule_phase_end(plan, buffer->first_step) == buffer->end_step;
-        if (buffer->local)
-            buffer->end_step = 0;
+        const struct step *first = &plan->steps[buffer->first_step];
+        buffer->local = !first->whole && buffer->end_step <= first->phase.end;
+        if (!buffer->local) {
+            buffer->first_step = first->phase.first;
+            buffer->end_step = plan->steps[buffer->end_step - 1].phase.end;
+        }
     }
-    note_uses(plan, true);
 }
 
 static size_t buffer_end(const struct plan *plan, const struct buffer *buffer, size_t offset)

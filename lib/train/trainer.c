@@ -3,6 +3,7 @@
 
 #include "core/clock.h"
 #include "core/memory.h"
+#include "net/plan_cache.h"
 #include "train/curvature.h"
 #include "train/digest.h"
 #include "train/options.h"
@@ -88,8 +89,7 @@ convae_status convae_trainer_new(convae_network *network, const convae_train_opt
 static void drop_plan(convae_trainer *trainer, size_t index)
 {
     struct kept_plan *kept = &trainer->plans[index];
-    if (kept->plan)
-        plan_free(kept->plan);
+    plan_free(kept->plan);
     memory_free(trainer->network->context, kept->verdicts);
     *kept = (struct kept_plan){};
 }
@@ -108,7 +108,7 @@ void convae_trainer_free(convae_trainer *trainer)
     drop_plans(trainer);
     optimizer_release(&trainer->optimizer);
     muon_release(&trainer->muon);
-    memory_free(trainer->network->context, trainer->curvatures);
+    memory_free(context, trainer->curvatures);
     memory_free(context, trainer->checkpoint);
     memory_free(context, trainer->gradients);
     memory_free(context, trainer->statistics);
@@ -130,12 +130,9 @@ void trainer_follow_freezing(convae_trainer *trainer)
     }
 }
 
-static bool plan_serves(const struct kept_plan *kept, const struct plan_request *request)
+static bool serves(const struct kept_plan *kept, const struct plan_request *request)
 {
-    const struct plan_request *own = &kept->request;
-    return kept->plan && own->mode == request->mode && own->samples == request->samples &&
-           own->last_layer == request->last_layer && own->target_layer == request->target_layer &&
-           own->hook_scratch >= request->hook_scratch;
+    return kept->plan && plan_serves(kept->plan, request);
 }
 
 /* One value has no variance, so batchnorm would erase it and nothing below would learn. */
@@ -181,9 +178,9 @@ convae_status trainer_take_plan(convae_trainer *trainer, const struct plan_reque
 {
     trainer_follow_freezing(trainer);
     size_t index = 0;
-    while (index + 1 < plans_kept(trainer) && !plan_serves(&trainer->plans[index], request))
+    while (index + 1 < plans_kept(trainer) && !serves(&trainer->plans[index], request))
         index++;
-    if (!plan_serves(&trainer->plans[index], request))
+    if (!serves(&trainer->plans[index], request))
         TRY(replace_plan(trainer, index, request));
     const struct kept_plan taken = trainer->plans[index];
     memmove(trainer->plans + 1, trainer->plans, index * sizeof taken);
