@@ -45,10 +45,10 @@ static float slope(const float *gradients, const float *scales, size_t count)
     return sum_lanes(sum);
 }
 
-/* Four sums at once hide the latency of addition. */
+/* Eight sums at once hide the latency of addition, and share the cost of the loop. */
 static float squares(const float *gradients, size_t count)
 {
-    vec sums[4] = {};
+    vec sums[8] = {};
     size_t at = 0;
     while (at + COUNT_OF(sums) * LANES <= count) {
         UNROLL
@@ -57,7 +57,10 @@ static float squares(const float *gradients, size_t count)
     }
     for (; at < count; at += LANES)
         sums[0] += load(gradients + at) * load(gradients + at);
-    return sum_lanes(sums[0] + sums[1] + sums[2] + sums[3]);
+    UNROLL
+    for (size_t i = 1; i < COUNT_OF(sums); i++)
+        sums[0] += sums[i];
+    return sum_lanes(sums[0]);
 }
 
 KERNEL_TABLE(update) = {.sgd = sgd, .adamw = adamw, .slope = slope, .squares = squares};

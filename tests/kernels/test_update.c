@@ -9,7 +9,7 @@
 
 /* The weights, gradients, means and squares lie end to end. Only the middle of each is updated. */
 enum {
-    LENGTH = 96,
+    LENGTH = 176,
     FIRST = 16,
     END = 80,
 };
