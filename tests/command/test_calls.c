@@ -152,6 +152,21 @@ START_TEST(bench_shows_each_step)
 }
 END_TEST
 
+START_TEST(bench_gives_long_names_whole)
+{
+#define LONG_NAME "畳み込み畳み込み畳み込み"
+    write_text("named.net", "input 4; dense 2 name=" LONG_NAME);
+    const json_t *result = command_json("bench named.net predict --seconds 0.01 --layers");
+    bool is_listed = false;
+    const json_t *steps = json_object_get(result, "steps");
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *layer = json_object_get(json_array_get(steps, i), "layer");
+        is_listed |= strcmp(json_string_value(layer), LONG_NAME) == 0;
+    }
+    ck_assert(is_listed);
+}
+END_TEST
+
 START_TEST(bench_times_any_kind_of_network)
 {
     write_text("regressor.net", "input 2x3x4; dense 5");
@@ -174,5 +189,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, info_describes_the_library);
     tcase_add_test(tests, info_counts_lenet5_as_its_paper_does);
     tcase_add_test(tests, bench_shows_each_step);
+    tcase_add_test(tests, bench_gives_long_names_whole);
     tcase_add_loop_test(tests, bench_times_any_kind_of_network, 0, COUNT_OF(benches));
 }

@@ -1,6 +1,10 @@
 /* The pictures that the command's verbs write. */
 #include "support/command.h"
 
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 START_TEST(a_classifier_has_filters_curves_and_mistakes)
 {
     command_run("train classifier.net digits --steps 20 --curve learning.png -o model", 0);
@@ -34,10 +38,27 @@ START_TEST(a_picture_never_replaces_a_model)
 }
 END_TEST
 
+/* No one reads the pipe, so the report never ends. */
+START_TEST(a_signal_ends_the_report_of_a_finished_run)
+{
+    shell("mkfifo page");
+    const pid_t process =
+        command_start("train classifier.net digits --steps 1 --curve c.png --report page -o model");
+    while (access("c.png", F_OK) != 0)
+        ck_assert_int_eq(waitpid(process, nullptr, WNOHANG) + usleep(1000), 0);
+    kill(process, SIGTERM);
+    int status;
+    waitpid(process, &status, 0);
+    ck_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
+    command_run("eval model digits", 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_command(tests);
     tcase_add_test(tests, a_classifier_has_filters_curves_and_mistakes);
     tcase_add_test(tests, an_unrolled_stack_has_reconstructions_and_maps);
     tcase_add_test(tests, a_picture_never_replaces_a_model);
+    tcase_add_test(tests, a_signal_ends_the_report_of_a_finished_run);
 }

@@ -64,6 +64,8 @@ START_TEST(predict_writes_any_layer)
     assert_npy_shape("y.npy", "(500, 10)");
     command_run("predict model digits --layer p -o y.npy", 0);
     assert_npy_shape("y.npy", "(500, 8, 6, 6)");
+    command_run("predict model digits --layer P -o other-case.npy", 0);
+    shell("cmp y.npy other-case.npy");
     command_run("predict model digits --layer input -o y.npy", 0);
     assert_npy_shape("y.npy", "(500, 1, 28, 28)");
     command_run("predict model digits --layer q -o y.npy", 1);

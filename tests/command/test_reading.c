@@ -47,6 +47,8 @@ START_TEST(a_grammar_constrains_the_reading)
     command_run("predict model strings/000003.png --allowed allowed", 0);
     ck_assert_str_eq(text_of("out"), "000003.png\t007\n");
     assert_says("err", "seven");
+    command_run("eval model " LABELLED "--allowed allowed --report allowed", 2);
+    assert_says("err", "would overwrite the input allowed");
     command_run("predict model strings --length 4-3", 2);
     command_run("predict model strings --segment", 2);
 }

@@ -132,8 +132,8 @@ static outcome check_path(const struct call *call, const char *option, const cha
     const char *net = call->operands[0];
     const bool renews_net = is_model && same_file(path, net) && call_finds_model(call, net);
     const char *inputs[] = {renews_net ? nullptr : net, call->operands[1],
-                            call->data_options.labels, call->data_options.targets,
-                            call->unlabelled};
+                            call->data_options.labels,  call->data_options.targets,
+                            call->unlabelled,           call->allowed};
     for (size_t i = 0; i < COUNT(inputs); i++)
         if (same_file(path, inputs[i]))
             return wrong_call(call, "%s would overwrite the input %s", option, inputs[i]);
@@ -149,7 +149,7 @@ outcome call_check_output(const struct call *call, bool is_model)
     return check_path(call, "-o", call->output, is_model);
 }
 
-outcome call_check_pictures(const struct call *call)
+outcome call_check_other_outputs(const struct call *call)
 {
     const char *const names[] = {"-o", "--mistakes", "--curve", "--report", "--checkpoint"};
     const char *const paths[] = {call->output, call->mistakes, call->curve_path, call->html,

@@ -92,7 +92,7 @@ bool call_finds_model(const struct call *call, const char *path);
 outcome call_check_output(const struct call *call, bool is_model);
 
 /* The same for --curve, --mistakes and --report, and the checkpoint. All must differ. */
-outcome call_check_pictures(const struct call *call);
+outcome call_check_other_outputs(const struct call *call);
 
 /* Writes the page of --report, if one is wanted. `subject` says what the call's data is. */
 outcome call_write_report(const struct call *call, const char *title, const char *subject);

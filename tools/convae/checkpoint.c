@@ -70,7 +70,8 @@ outcome checkpoint_leave(const struct call *call, bool is_trained)
     const char *checkpoint = call->train_options.checkpoint;
     if (!exists(checkpoint))
         return failure("interrupted; nothing was written to %s", call->output);
-    if (is_trained && call->owns_partial && !same_file(call->partial, checkpoint) &&
+    if (is_trained && call->network && call->owns_partial &&
+        !same_file(call->partial, checkpoint) &&
         checked(convae_network_save(call->network, call->partial)) == SUCCESS)
         remark("the model as it stands is in %s", call->partial);
     return failure("interrupted; the same command resumes from %s", checkpoint);

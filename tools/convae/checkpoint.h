@@ -11,7 +11,7 @@ outcome checkpoint_choose(struct call *call);
 void checkpoint_begin_writing(struct call *call);
 void checkpoint_end_writing(const struct call *call);
 
-/* After an interruption: saves the call's network, if `is_trained`, and says what there now is. */
+/* After an interruption: saves any network, if `is_trained`, and says what there now is. */
 outcome checkpoint_leave(const struct call *call, bool is_trained);
 
 /* For a run that needs its checkpoint no more. */

@@ -44,7 +44,7 @@ static outcome eval(struct call *call)
 {
     if (call->reject != 0 && call->reject_to != 0)
         return wrong_call(call, "give only one of --reject and --reject-to");
-    TRY(call_check_pictures(call));
+    TRY(call_check_other_outputs(call));
     TRY(job_open_model(call));
     TRY(call_open_data(call, CONVAE_SPLIT_TEST));
     TRY(call->job && call->job->eval ? call->job->eval(call) : evaluate(call));

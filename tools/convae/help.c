@@ -16,7 +16,7 @@ static void explain_operands(FILE *stream)
     fputs(".\nFor train it may also be a ready-made job:", stream);
     for (size_t i = 0; job_name(i); i++)
         fprintf(stream, "%s %s", i ? "," : "", job_name(i));
-    fputs(".\nMODEL is a safetensors file. DATA is an IDX, CIFAR-10, .npy or image file, or a "
+    fputs(".\nMODEL is a safetensors file. DATA is an IDX, CIFAR-10, .npy, CSV or image file, or a "
           "folder\n"
           "whose train split is for pretrain and train, and test split for eval and predict.\n\n",
           stream);

@@ -55,7 +55,7 @@ static outcome predict(struct call *call)
     TRY(call_open_data(call, CONVAE_SPLIT_TEST));
     if (call->output)
         return gallery_fill(call, inspect);
-    for (size_t sample = 0; sample < call->data_info.samples; sample++)
+    for (size_t sample = 0; sample < call->data_info.samples && !ferror(stdout); sample++)
         TRY(inspect(call, sample, nullptr));
     return SUCCESS;
 }

@@ -35,8 +35,7 @@ extern const struct job classifier_job, denoiser_job, inspector_job, reader_job;
 /* From 0; NULL past the last. */
 const char *job_name(size_t index);
 
-/* These open the first operand, and set the call's job if it has one. A job's name opens nothing.
- */
+/* These open the first operand, unless it is a job's name, and set the call's job if any. */
 outcome job_open_net(struct call *call);
 outcome job_open_model(struct call *call);
 

@@ -33,8 +33,7 @@ static inline outcome checked(convae_status status)
 void status_show(const char *line);
 void status_clear(void);
 
-/* Prints `value` on one line, and takes over its reference. NULL stands for a failure to make it.
- */
+/* Prints `value` on one line, and takes over its reference. NULL means that making it failed. */
 outcome print_json(json_t *value);
 
 /* JSON has no NaN or infinity, so those become null. */

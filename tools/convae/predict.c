@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 /* By the words of --format. */
 enum {
@@ -54,20 +55,21 @@ static outcome print_classes(struct call *call)
     return result;
 }
 
-/* Finds the layer that --layer names, or else the last. */
+/* The last layer, or that of --layer. As in the library, the exact letter case comes first. */
 static outcome find_layer(const struct call *call, convae_layer_info *layer)
 {
-    *layer = (convae_layer_info){.size = sizeof *layer,
-                                 .output = call->network_info.input,
-                                 .rank = call->network_info.input_rank};
-    if (call->layer && strcmp(call->layer, "input") == 0)
-        return SUCCESS;
-    for (size_t i = 0; i < call->network_info.layers; i++) {
-        TRY(checked(convae_network_get_layer_info(call->network, i, layer)));
-        if (call->layer && strcmp(call->layer, layer->name) == 0)
-            return SUCCESS;
+    const convae_network_info *info = &call->network_info;
+    *layer = (convae_layer_info){
+        .size = sizeof *layer, .name = "input", .output = info->input, .rank = info->input_rank};
+    if (!call->layer)
+        return checked(convae_network_get_layer_info(call->network, info->layers - 1, layer));
+    for (size_t i = 0; i < info->layers && strcmp(call->layer, layer->name) != 0; i++) {
+        convae_layer_info next = {.size = sizeof next};
+        TRY(checked(convae_network_get_layer_info(call->network, i, &next)));
+        if (strcasecmp(call->layer, next.name) == 0)
+            *layer = next;
     }
-    if (call->layer)
+    if (strcasecmp(call->layer, layer->name) != 0)
         return failure("%s has no layer named '%s'; 'convae info' lists its layers",
                        call->operands[0], call->layer);
     return SUCCESS;

@@ -6,11 +6,12 @@
 
 enum {
     MOST_STEPS = 1 << 16,
+    NAME_BYTES = 256, /* Holds any name whole: JSON refuses half of a character. */
     WORD_BYTES = 32,
 };
 
 struct step {
-    char layer[WORD_BYTES], pass[WORD_BYTES], algorithm[WORD_BYTES];
+    char layer[NAME_BYTES], pass[WORD_BYTES], algorithm[WORD_BYTES];
     uint32_t tasks;
     double seconds, operations; /* Summed over the batches. */
 };
@@ -30,7 +31,7 @@ void steps_record(void *user, const convae_step_profile *step)
     struct step *row = &(*steps)->list[step->step];
     if (step->step >= (*steps)->count) {
         (*steps)->count = step->step + 1;
-        (void)snprintf(row->layer, WORD_BYTES, "%s", step->layer);
+        (void)snprintf(row->layer, NAME_BYTES, "%s", step->layer);
         (void)snprintf(row->pass, WORD_BYTES, "%s", step->pass);
         (void)snprintf(row->algorithm, WORD_BYTES, "%s", step->algorithm);
         row->tasks = step->tasks;

@@ -6,6 +6,8 @@
 
 #include <signal.h>
 
+static const int stop_signals[] = {SIGINT, SIGTERM};
+static struct sigaction usual_actions[COUNT(stop_signals)];
 static volatile sig_atomic_t interrupted;
 
 static void note_interruption([[maybe_unused]] int signal_number)
@@ -27,7 +29,7 @@ outcome training_check_outputs(struct call *call)
 {
     TRY(call_check_output(call, true));
     TRY(checkpoint_choose(call));
-    return call_check_pictures(call);
+    return call_check_other_outputs(call);
 }
 
 outcome training_begin(struct call *call, struct training *training, convae_train_options *options)
@@ -37,8 +39,8 @@ outcome training_begin(struct call *call, struct training *training, convae_trai
     training->curve = call->curve;
     progress_begin(&training->progress);
     const struct sigaction action = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, nullptr);
-    sigaction(SIGTERM, &action, nullptr);
+    for (size_t i = 0; i < COUNT(stop_signals); i++)
+        sigaction(stop_signals[i], &action, &usual_actions[i]);
 
     *options = call->train_options;
     options->minutes_spent = (clock_seconds() - call->started) / 60;
@@ -65,6 +67,11 @@ outcome training_save(const struct call *call)
 {
     TRY(checked(convae_network_save(call->network, call->output)));
     checkpoint_remove(call);
+    if (!call->curve)
+        return SUCCESS;
+    /* The model is safe. A report runs it on all the data, and has no callback to cancel it. */
+    for (size_t i = 0; i < COUNT(stop_signals); i++)
+        sigaction(stop_signals[i], &usual_actions[i], nullptr);
     if (call->curve_path)
         TRY(checked(convae_curve_draw(call->curve, call->curve_path)));
     return call_write_report(call, call->output, "the training data");

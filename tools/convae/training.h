@@ -16,8 +16,7 @@ outcome training_check_outputs(struct call *call);
 /* Gives the options for a run that starts now and reports to `training`. Ctrl-C then cancels it. */
 outcome training_begin(struct call *call, struct training *training, convae_train_options *options);
 
-/* Reports a run that was cancelled or failed. If it was cancelled, saves the network as it stands.
- */
+/* Reports a run that failed or was cancelled, and of the latter saves the network so far. */
 outcome training_end(const struct call *call, const struct training *training,
                      convae_status status);
 

@@ -12,8 +12,7 @@ struct wrapped {
 struct workload {
     struct call *call;
     struct wrapped inputs;
-    struct wrapped
-        outputs; /* Or targets, for a network that neither classifies nor reconstructs. */
+    struct wrapped outputs; /* Or targets, if the network neither classifies nor reconstructs. */
     int32_t *labels;
 };
 
