@@ -172,6 +172,11 @@ def test_missing_names_are_no_class(bars):
     assert data.read_labelled()[1].tolist() == [0, -1, -1, -1, 1]
 
 
+def test_a_column_of_strings_may_lack_names(bars):
+    column = pytest.importorskip("pandas").Series(["a", None, "b"], dtype="string")
+    assert convae.Dataset(bars[0][:3], column).texts == ["a", None, "b"]
+
+
 @pytest.mark.parametrize(
     ("labels", "message"),
     [

@@ -126,8 +126,10 @@ def as_labels(labels: object, samples: int) -> NDArray[np.int32] | list[str | No
 
 
 def is_unlabelled(label: object) -> bool:
-    """Data frames mark a missing text with NaN."""
-    return label is None or label == -1 or (isinstance(label, float) and math.isnan(label))
+    """Data frames mark a missing text with NaN, or with pandas's NA, which cannot be compared."""
+    if label is None or type(label).__name__ == "NAType":
+        return True
+    return label == -1 or (isinstance(label, float) and math.isnan(label))
 
 
 def tensor_on(array: Floats, shape: Shape, context: Handle) -> Handle:

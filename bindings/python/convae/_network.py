@@ -213,7 +213,7 @@ class Network:
             return items, channels_last
         return stack_items(items, self._input, self.context), False
 
-    def _samples(
+    def _dataset(
         self,
         data: Data,
         labels: Labels | Path | None = None,
@@ -244,17 +244,6 @@ class Network:
             dataset = dataset._recipe(channels_last=False)
         dataset._check_fit(self._image)
         return dataset
-
-    def _dataset(
-        self,
-        data: Data,
-        labels: Labels | Path | None = None,
-        targets: "Data | None" = None,
-        *,
-        split: Split = "test",
-    ) -> Dataset:
-        """As `_samples`, for a call that uses the labels."""
-        return self._samples(data, labels, targets, split=split)
 
     # What it is
 
@@ -391,7 +380,7 @@ class Network:
             if len(array) <= self._part and array.shape[1:] == self._input:
                 with self._guard.reading():
                     return output.predict(array)
-        dataset = self._samples(data)
+        dataset = self._dataset(data)
         outputs = np.empty((len(dataset), *output.axes), np.float32)
         with self._guard.reading():
             for place, part in dataset._parts(self):
@@ -408,7 +397,7 @@ class Network:
 
     def classify(self, data: Data) -> Classification:
         """Each sample's best class. Classes that have no names are named by their numbers."""
-        dataset = self._samples(data)
+        dataset = self._dataset(data)
         classes, confidences = np.empty(len(dataset), np.int32), np.empty(len(dataset), np.float32)
         with self._guard.reading():
             for place, part in dataset._parts(self):

@@ -63,7 +63,7 @@ class Stack:
 
     def encode(self, data: Data) -> Floats:
         """The top stage's code for each sample."""
-        dataset = self._network._samples(data)
+        dataset = self._network._dataset(data)
         codes, tensor = self._network._room_for(dataset, self.stages[-1].code_layer)
         with self._guard.reading():
             handles = self._handle.pointer, dataset._handle.pointer

@@ -222,7 +222,7 @@ def _is_minus_one(y: Array) -> NDArray[np.bool_]:
     """A list of strings and -1 becomes an array of strings."""
     if y.dtype.kind in "buif":
         return np.asarray(y == -1)
-    return np.array([label == "-1" or is_unlabelled(label) for label in y.tolist()], bool)
+    return np.array([is_unlabelled(label) or label == "-1" for label in y.tolist()], bool)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -260,8 +260,9 @@ class ConvClassifier(ClassifierMixin, _Estimator):
         are_numbers = all(label in range(network.classes) for label in self.classes_.tolist())
         if are_numbers and not set(labels) <= set(names):
             return cast(NDArray[np.intp], self.classes_.astype(np.intp))
-        known = {label: names.index(label) for label in labels if label in names}
-        others = (output for output in range(len(names)) if output not in known.values())
+        named = {name: output for output, name in reversed([*enumerate(names)])}
+        known = {label: named[label] for label in labels if label in named}
+        others = sorted(set(range(len(names))) - set(known.values()))
         free = iter(sorted(others, key=lambda output: names[output] != ""))
         return np.array([known[label] if label in known else next(free) for label in labels])
 
