@@ -25,14 +25,13 @@ typedef enum convae_convolution {
 /* Where some of one batch's time went. The strings last until the callback returns. */
 typedef struct convae_step_profile {
     uint32_t size;
-    uint32_t step;     /* From 0, in the order of running. */
-    uint32_t tasks;    /* How many threads the step could keep busy; 0 if that varies. */
-    const char *layer; /* Its name, or "" for work on all layers. */
-    const char *pass;  /* Such as "forward", "weights" or "update". */
-    const char
-        *algorithm;    /* Of a convolution, such as "winograd 4x4"; otherwise the layer's kind. */
-    double seconds;    /* By the wall clock. */
-    double operations; /* Those of a plain convolution, counting two for each product. */
+    uint32_t step;         /* From 0, in the order of running. */
+    uint32_t tasks;        /* How many threads the step could keep busy; 0 if that varies. */
+    const char *layer;     /* Its name, or "" for work on all layers. */
+    const char *pass;      /* Such as "forward", "weights" or "update". */
+    const char *algorithm; /* A convolution's, such as "winograd 4x4", or the layer's kind. */
+    double seconds;        /* By the wall clock. */
+    double operations;     /* Those of a plain convolution, counting two for each product. */
 } convae_step_profile;
 
 typedef struct convae_context_options {
@@ -55,7 +54,8 @@ typedef struct convae_context_options {
 
     /*
      * A cap in bytes. Samples past a quarter of it stream from a temporary file, and a batch that
-     * needs over half is refused. By default only samples past half of the machine's memory stream.
+     * needs over half is split in prediction, and otherwise refused. By default only samples past
+     * half of the machine's memory stream.
      */
     uint64_t memory;
 } convae_context_options;

@@ -12,8 +12,7 @@ CONVAE_API convae_status convae_curve_new(convae_context *context, convae_curve 
 
 CONVAE_API void convae_curve_free(convae_curve *curve);
 
-/* Records one report. Call it from the progress callback. A curve takes little memory, however long
- * the run. */
+/* Records one report of the progress callback. However long the run, a curve stays small. */
 CONVAE_API convae_status convae_curve_add(convae_curve *curve, const convae_progress *progress);
 
 /* Draws the losses and the validation error against the step as a PNG file, stage by stage. */

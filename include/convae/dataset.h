@@ -73,8 +73,7 @@ CONVAE_API convae_status convae_dataset_wrap(convae_context *context, size_t sam
 /* Data sets made from others share their samples, and may be freed in any order. */
 CONVAE_API void convae_dataset_free(convae_dataset *dataset);
 
-/* Nonzero if the data set's samples, targets or labels were read from this file, which should
- * then not be overwritten. */
+/* Nonzero if the samples, targets or labels were read from this file. Do not overwrite it. */
 CONVAE_API int convae_dataset_came_from(const convae_dataset *dataset, const char *path);
 
 /* Makes a data set of `inputs`' samples whose wanted outputs are `targets`' samples. */
@@ -96,8 +95,10 @@ CONVAE_API convae_status convae_dataset_with_texts(const convae_dataset *images,
 CONVAE_API convae_status convae_dataset_pick_labelled(const convae_dataset *dataset, size_t count,
                                                       uint64_t seed, convae_dataset **picked);
 
-/* Makes a data set of all samples, in which only those that would be picked keep their labels.
- * With a `count` of 0 none does. */
+/*
+ * Makes a data set of all samples, in which only those that would be picked keep their labels.
+ * With a `count` of 0 none does.
+ */
 CONVAE_API convae_status convae_dataset_keep_labels(const convae_dataset *dataset, size_t count,
                                                     uint64_t seed, convae_dataset **kept);
 
@@ -135,8 +136,7 @@ CONVAE_API convae_status convae_dataset_classify(const convae_dataset *dataset,
                                                  const convae_network *network, int32_t *classes,
                                                  float *confidences);
 
-/* The same, with the gap between each sample's two best outputs. A small one is a reason to reject.
- */
+/* The same, with the gap between each sample's two best outputs, by which to reject it. */
 CONVAE_API convae_status convae_dataset_classify_with_gaps(const convae_dataset *dataset,
                                                            const convae_network *network,
                                                            int32_t *classes, float *confidences,

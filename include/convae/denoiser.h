@@ -41,8 +41,7 @@ CONVAE_API convae_status convae_denoiser_fit(convae_network *denoiser, const con
                                              const convae_denoiser_options *design,
                                              const convae_train_options *training);
 
-/* Cleans one sample into a tensor of one image, of the shape that convae_dataset_get_shape gives.
- */
+/* Cleans one sample into a tensor of one image, shaped as convae_dataset_get_shape says. */
 CONVAE_API convae_status convae_denoiser_clean(const convae_network *denoiser,
                                                const convae_dataset *data, size_t sample,
                                                convae_tensor *cleaned);

@@ -43,9 +43,8 @@ typedef struct convae_layer_options {
     uint32_t extra[2];    /* Rows and columns added to deconv's output. */
     uint32_t groups;      /* Default: 1. */
     uint32_t no_bias;
-    convae_shape
-        shape;    /* permute's axes, or reshape's output with 0 for each axis that it lacks. */
-    float amount; /* The slope of leaky (default 0.01), a rate, or Gaussian noise's sigma. */
+    convae_shape shape; /* permute's axes, or reshape's output with 0 for any axis it lacks. */
+    float amount;       /* The slope of leaky (default 0.01), a rate, or Gaussian noise's sigma. */
 
     const char *name;   /* Default: the layer's position, from 0. */
     const char *source; /* The layer that a description gives as tied=, of=, with= or from=. */

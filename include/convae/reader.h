@@ -39,8 +39,7 @@ CONVAE_API convae_status convae_reader_fit(convae_network *reader, const convae_
 
 /*
  * Gives one reading for each sample. `grammar` may be NULL. In place of a reader, a classifier of
- * single characters will do: each image is then cut wherever its ink is thin, and pieces are
- * scored.
+ * single characters will do: it then scores the pieces that thin ink cuts each image into.
  */
 CONVAE_API convae_status convae_reader_read(const convae_network *reader,
                                             const convae_dataset *data,

@@ -1,5 +1,4 @@
-/* A report is how a network fared on each sample of a data set. base.h has the rules of all calls.
- */
+/* A report is how a network fared on each sample. base.h has the rules of all calls. */
 #ifndef CONVAE_REPORT_H
 #define CONVAE_REPORT_H
 

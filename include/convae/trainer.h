@@ -118,8 +118,10 @@ typedef struct convae_evaluation {
     double error_percent; /* NaN unless the network is a classifier. */
 } convae_evaluation;
 
-/* Makes a trainer that changes `network` in place. While a call trains, only its progress callback
- * may read it. */
+/*
+ * Makes a trainer that changes `network` in place. Free the trainer first. While a call trains,
+ * only its progress callback may read the network.
+ */
 CONVAE_API convae_status convae_trainer_new(convae_network *network,
                                             const convae_train_options *options,
                                             convae_trainer **trainer);
