@@ -12,6 +12,7 @@ kernel_suites = [
   'kernels/scores',
   'kernels/update',
   'ops/conv',
+  'ops/conv_limits',
   'ops/pooling',
 ]
 

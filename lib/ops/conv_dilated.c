@@ -7,6 +7,9 @@
 
 #include <string.h>
 
+/* Phases past this fit no memory, and Winograd's plan could not count their tiles. */
+constexpr size_t MOST_FLOATS = (size_t)1 << 40;
+
 static struct axis undilated(struct axis axis)
 {
     return (struct axis){axis.size, 1, axis.pad / axis.dilation, 1};
@@ -133,12 +136,14 @@ static void propose(const struct conv_plan *blank, struct conv_plan *best)
         return;
     const struct conv_plan phases = plan_of_phases(*blank);
     const struct window *small = &phases.problem.convolution.window;
+    const size_t floats =
+        size_add(side_floats(&phases, small->image), side_floats(&phases, small->maps));
+    if (floats > MOST_FLOATS)
+        return;
     struct conv_plan plan = {};
     winograd_propose(&phases, &plan);
     if (!plan.algorithm)
         return;
-    const size_t floats =
-        size_add(side_floats(&phases, small->image), side_floats(&phases, small->maps));
     plan.algorithm = &conv_dilated;
     plan.problem = blank->problem;
     plan.shared = size_add(plan.shared, floats);

@@ -34,6 +34,13 @@ static inline size_t piece_offset(const struct piece *piece, convae_shape shape)
     return (row * shape.columns + piece->columns.first) * shape.channels + piece->channels.first;
 }
 
+/* The real pixels among some padded ones, still numbered as padded. */
+static inline struct range without_padding(struct range padded, size_t pad, size_t length)
+{
+    const size_t first = size_clamp(pad, padded.first, padded.end);
+    return (struct range){first, size_clamp(pad + length, first, padded.end)};
+}
+
 /*
  * Fills in a cut whose shape and units are set, for pieces of about `pixels` pixels. It cuts rows
  * only when one sample is too large, and columns only when one unit of rows is.

@@ -75,13 +75,6 @@ static size_t find_maps(struct patchwork *work)
     return offset;
 }
 
-/* The real pixels among some padded ones, still numbered as padded. */
-static struct range without_padding(struct range padded, size_t pad, size_t length)
-{
-    const size_t first = size_clamp(pad, padded.first, padded.end);
-    return (struct range){first, size_clamp(pad + length, first, padded.end)};
-}
-
 /* Points the work at the image under its piece, or at a padded copy if padding is under it too. */
 static void find_image(struct patchwork *work, float *copy)
 {

@@ -26,17 +26,17 @@ struct lines {
 
 /* Some tiles of one row. */
 struct segment {
-    size_t band, sample, tile_row;
+    size_t sample, tile_row;
     struct range tiles;
 };
 
 /* The fewest tiles that end where a pooling window does. */
 static size_t tiles_per_pool(size_t tile, size_t pool)
 {
-    size_t tiles = 1;
-    while (tiles * tile % pool != 0)
-        tiles++;
-    return tiles;
+    size_t common = tile;
+    while (tile % common != 0 || pool % common != 0)
+        common--;
+    return pool / common;
 }
 
 struct tile_grid tile_grid_of(const struct conv_problem *problem, struct form form)
@@ -100,8 +100,7 @@ static struct lines lines_in(const struct pass *pass, float *scratch)
                           scratch + (3 + side->down.points) * stride};
 }
 
-/* The transform across a segment, and where its first point lies for one row of pixels of a cell.
- */
+/* The transform across a segment, and where its first point lies for one pixel row of a cell. */
 static float *across_transform(const struct pass *pass, const struct segment *segment, size_t phase,
                                const struct lines *lines, struct transform *transform)
 {
@@ -128,8 +127,8 @@ static float *across_transform(const struct pass *pass, const struct segment *se
 /* The real pixels, numbered as padded, among some cells. */
 static struct range real_pixels(struct tile_axis axis, struct range cells)
 {
-    const size_t first = size_clamp(axis.pad, cells.first * axis.cell, cells.end * axis.cell);
-    return (struct range){first, size_clamp(axis.pad + axis.length, first, cells.end * axis.cell)};
+    const struct range padded = {cells.first * axis.cell, cells.end * axis.cell};
+    return without_padding(padded, axis.pad, axis.length);
 }
 
 static struct range cells_under(struct tile_axis axis, struct range tiles)
@@ -280,7 +279,7 @@ static void band_to_points(const struct pass *pass, size_t band, struct range ti
 {
     const struct tile_grid *grid = pass->block->grid;
     const struct range rows = band_tile_rows(grid, band);
-    struct segment segment = {band, band / grid->sample_bands, rows.first, tiles};
+    struct segment segment = {band / grid->sample_bands, rows.first, tiles};
     for (; segment.tile_row < rows.end; segment.tile_row++) {
         for (size_t phase = 0; phase < pass->matrices->side->down.cell; phase++)
             segment_to_points(pass, &segment, phase, lines);
@@ -315,7 +314,7 @@ static void band_from_points(const struct pass *pass, size_t band, struct range 
             size_min(own.rows.end, band_tile_rows(grid, bands.end).first * side->down.step);
 
     tiles.first -= size_min(tiles.first, overlapping_tiles(side->across));
-    struct segment segment = {band, sample, rows.first, tiles};
+    struct segment segment = {sample, rows.first, tiles};
     for (; segment.tile_row < rows.end; segment.tile_row++) {
         for (size_t phase = 0; phase < side->down.cell; phase++)
             segment_from_points(pass, &segment, phase, own, lines);
