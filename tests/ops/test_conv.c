@@ -34,7 +34,9 @@ struct trial {
     struct operands given, wanted;
     float *bias;
     int32_t *winners;
-    bool predicts; /* So nothing asks for the winners. */
+    size_t spare_samples; /* That the plan has room for, and the job lacks. */
+    bool predicts;        /* So nothing asks for the winners. */
+    bool positive; /* A result of one value could otherwise cancel, and leave only rounding. */
 };
 
 static size_t draw_from(struct random *random, const size_t *choices, size_t count)
@@ -54,8 +56,16 @@ static struct axis draw_axis(struct random *random, bool plain)
     return axis;
 }
 
-static struct convolution draw_convolution(struct random *random,
-                                           const struct conv_algorithm *algorithm)
+static void fit_maps(struct window *window)
+{
+    window->maps.rows = (uint32_t)axis_positions(window->down, window->image.rows);
+    window->maps.columns = (uint32_t)axis_positions(window->across, window->image.columns);
+}
+
+typedef struct convolution convolution_drawer(struct random *random,
+                                              const struct conv_algorithm *algorithm);
+
+static struct convolution draw_usual(struct random *random, const struct conv_algorithm *algorithm)
 {
     struct convolution convolution = {.groups = algorithm == &conv_depthwise
                                                     ? DRAW(random, 1, 5, 16, 37)
@@ -74,23 +84,60 @@ static struct convolution draw_convolution(struct random *random,
         window->down = window->across = (struct axis){1, 1, 0, 1};
         window->image = (convae_shape){(uint32_t)random_size(random, 1000, 9000), 1, 1};
     }
-    window->maps.rows = (uint32_t)axis_positions(window->down, window->image.rows);
-    window->maps.columns = (uint32_t)axis_positions(window->across, window->image.columns);
+    fit_maps(window);
     return convolution;
 }
 
-static struct conv_problem draw_problem(struct random *random,
+static struct axis draw_odd_axis(struct random *random)
+{
+    struct axis axis = {.size = DRAW(random, 1, 2, 3, 5, 8)};
+    axis.stride = DRAW(random, 1, 1, 1, 1, 2, 4, 9);
+    axis.pad = DRAW(random, 0, 1, 3, 6, 13);
+    axis.dilation = DRAW(random, 1, 1, 1, 2, 5, 12);
+    return axis;
+}
+
+/* A deconv's extra pixels may leave room for windows that have no maps. */
+static uint32_t draw_lost_positions(struct random *random, struct axis axis, size_t positions)
+{
+    const size_t most = size_min((axis.dilation - 1) / axis.stride, positions / 2);
+    return (uint32_t)random_size(random, 0, most);
+}
+
+/* Tiny images, with kernels, padding, strides and dilations that are larger, or many channels. */
+static struct convolution draw_odd(struct random *random, const struct conv_algorithm *algorithm)
+{
+    struct convolution convolution = {.groups = DRAW(random, 1, 1, 1, 1, 2, 17)};
+    struct window *window = &convolution.window;
+    window->down = draw_odd_axis(random);
+    window->across = draw_odd_axis(random);
+    window->image.channels = window->maps.channels = (uint32_t)convolution.groups;
+    window->image.channels *= DRAW(random, 1, 1, 2, 17, 300);
+    window->maps.channels *= DRAW(random, 1, 1, 2, 8, 9, 300);
+    window->image.rows = DRAW(random, 1, 1, 2, 3, 17);
+    window->image.columns = DRAW(random, 1, 1, 2, 3, 17);
+    if (algorithm == &conv_split) {
+        window->down = (struct axis){window->image.rows, window->down.stride, 0, 1};
+        window->across = (struct axis){window->image.columns, window->across.stride, 0, 1};
+    }
+    fit_maps(window);
+    window->maps.rows -= draw_lost_positions(random, window->down, window->maps.rows);
+    window->maps.columns -= draw_lost_positions(random, window->across, window->maps.columns);
+    return convolution;
+}
+
+static struct conv_problem draw_problem(struct random *random, convolution_drawer *draw,
                                         const struct conv_algorithm *algorithm)
 {
-    struct conv_problem problem = {draw_convolution(random, algorithm), .pool_rows = 1,
-                                   .pool_columns = 1, .jobs = 1};
+    struct conv_problem problem = {draw(random, algorithm), .pool_rows = 1, .pool_columns = 1,
+                                   .jobs = 1};
     problem.passes = DRAW(random, CONV_GATHER, CONV_GATHER, CONV_SCATTER, CONV_CORRELATE,
                           CONV_CORRELATE | CONV_GATHER, CONV_CORRELATE | CONV_SCATTER);
     problem.maps = DRAW(random, MAPS_WHOLE, MAPS_WINNERS,
                         problem.passes == CONV_GATHER ? MAPS_POOLED : MAPS_WHOLE);
     if (problem.maps != MAPS_WHOLE) {
         problem.pool_rows = DRAW(random, 1, 2, 2, 3);
-        problem.pool_columns = DRAW(random, 2, 2, 3, 4);
+        problem.pool_columns = DRAW(random, 1, 2, 2, 2, 3, 4);
     }
     problem.samples = DRAW(random, 1, 1, 2, 3, 8, 19);
     if (algorithm == &conv_split && random_below(random, 4) == 0)
@@ -100,14 +147,27 @@ static struct conv_problem draw_problem(struct random *random,
     return problem;
 }
 
+static struct conv_plan plan_trial(const struct trial *trial, size_t threads,
+                                   const struct conv_algorithm *algorithm)
+{
+    struct machine machine = trial->machine;
+    struct conv_problem problem = trial->problem;
+    machine.threads = threads;
+    problem.samples += trial->spare_samples;
+    return conv_choose(&machine, &problem, algorithm);
+}
+
 /* Small caches and changing widths lead the cost model to cuts that this CPU would not get. */
-static void draw_trial(struct trial *trial, struct random *random,
+static void draw_trial(struct trial *trial, struct random *random, convolution_drawer *draw,
                        const struct conv_algorithm *algorithm)
 {
     const struct convolution *convolution = &trial->problem.convolution;
     for (;;) {
-        trial->problem = draw_problem(random, algorithm);
-        trial->machine = (struct machine){trial->kernels->lanes, DRAW(random, 8, 16), .threads = 1};
+        trial->problem = draw_problem(random, draw, algorithm);
+        /* Each task of a gradient that is spread over threads counts on having its samples. */
+        const bool full = trial->problem.spreads && (trial->problem.passes & CONV_CORRELATE);
+        trial->spare_samples = full ? 0 : DRAW(random, 0, 0, 0, 1, 6);
+        trial->machine = (struct machine){trial->kernels->lanes, .blas_lanes = DRAW(random, 8, 16)};
         trial->machine.blas_has_small_kernels = trial->machine.blas_lanes == 16;
         trial->machine.cache_floats = DRAW(random, 1 << 12, 1 << 15, 1 << 18);
         trial->maps_floats =
@@ -116,7 +176,7 @@ static void draw_trial(struct trial *trial, struct random *random,
                                 convolution_taps(convolution);
         if (trial->maps_floats > 0 &&
             products <= (algorithm == &conv_split ? 4 : 1) * (size_t)MOST_PRODUCTS &&
-            conv_choose(&trial->machine, &trial->problem, algorithm).algorithm)
+            plan_trial(trial, 1, algorithm).algorithm)
             return;
     }
 }
@@ -139,6 +199,14 @@ static size_t window_pixel(const struct conv_problem *problem, size_t stored, si
     return row * problem->convolution.window.maps.columns + column;
 }
 
+static float *draw_floats(const struct trial *trial, struct random *random, size_t count)
+{
+    float *values = random_floats(random, count);
+    for (size_t i = 0; trial->positive && i < count; i++)
+        values[i] = fabsf(values[i]);
+    return values;
+}
+
 static void draw_operands(struct trial *trial, struct random *random)
 {
     const struct conv_problem *problem = &trial->problem;
@@ -146,9 +214,9 @@ static void draw_operands(struct trial *trial, struct random *random)
     const size_t stride = convolution_weight_stride(&problem->convolution);
     trial->image_floats = problem->samples * shape_values(window->image);
     trial->weight_floats = form_floats(&problem->convolution, (struct form){.kind = FORM_PLAIN});
-    trial->given.image = random_floats(random, trial->image_floats);
-    trial->given.maps = random_floats(random, trial->maps_floats);
-    trial->given.weights = random_floats(random, trial->weight_floats);
+    trial->given.image = draw_floats(trial, random, trial->image_floats);
+    trial->given.maps = draw_floats(trial, random, trial->maps_floats);
+    trial->given.weights = draw_floats(trial, random, trial->weight_floats);
     for (size_t i = 0; i < trial->weight_floats; i++) {
         if (i % stride >= window->maps.channels ||
             i / stride >= convolution_taps(&problem->convolution))
@@ -157,7 +225,7 @@ static void draw_operands(struct trial *trial, struct random *random)
     const bool biased = problem->passes == CONV_SCATTER ||
                         (problem->passes == CONV_GATHER && problem->maps != MAPS_WINNERS);
     trial->bias = biased && random_below(random, 2)
-                      ? random_floats(random, window->image.channels + window->maps.channels)
+                      ? draw_floats(trial, random, window->image.channels + window->maps.channels)
                       : nullptr;
     trial->winners = (void *)zeros(trial->maps_floats);
     for (size_t i = 0; i < trial->maps_floats; i++)
@@ -263,16 +331,15 @@ static void run_job(const struct trial *trial, const struct conv_plan *plan,
 static struct operands run(const struct trial *trial, const struct conv_algorithm *algorithm,
                            const convae_context *context)
 {
-    struct machine machine = trial->machine;
-    machine.threads = context->options.threads;
-    const struct conv_plan plan = conv_choose(&machine, &trial->problem, algorithm);
+    const size_t threads = context->options.threads;
+    const struct conv_plan plan = plan_trial(trial, threads, algorithm);
     const size_t scratch =
         round_up(size_max(plan.scratch, form_scratch(&trial->problem.convolution, plan.weights)),
                  LINE_FLOATS) +
         LINE_FLOATS;
     const struct computation computation = computation_begin(context);
     const struct team team = {trial->kernels, trial->problem.spreads ? computation.pool : nullptr,
-                              poisoned(plan.shared), poisoned(scratch * machine.threads), scratch};
+                              poisoned(plan.shared), poisoned(scratch * threads), scratch};
     const struct operands got = {poisoned(trial->image_floats), poisoned(trial->maps_floats),
                                  zeros(trial->weight_floats)};
     run_job(trial, &plan, &team, got);
@@ -303,18 +370,20 @@ static void assert_winners_hold_maxima(struct trial *trial)
     free(won);
 }
 
-START_TEST(algorithms_agree_with_plain_loops_at_any_thread_count)
+/* `index` runs through the algorithms of each build. */
+static void run_trials(int index, convolution_drawer *draw)
 {
-    const struct conv_algorithm *algorithm = algorithms[_i % COUNT_OF(algorithms)];
-    struct random random = {random_derive(11, (uint64_t)_i)};
+    const struct conv_algorithm *algorithm = algorithms[index % COUNT_OF(algorithms)];
+    struct random random = {random_derive(11, (uint64_t)index)};
     convae_context *contexts[MOST_THREADS];
     for (uint32_t i = 0; i < MOST_THREADS; i++)
         ASSERT_OK(convae_context_new(
             &(convae_context_options){sizeof(convae_context_options), .threads = i + 1},
             &contexts[i]));
     for (size_t round = 0; round < PROBLEMS; round++) {
-        struct trial trial = {.kernels = build_kernels(_i / (int)COUNT_OF(algorithms))};
-        draw_trial(&trial, &random, algorithm);
+        struct trial trial = {.kernels = build_kernels(index / (int)COUNT_OF(algorithms)),
+                              .positive = draw == draw_odd};
+        draw_trial(&trial, &random, draw, algorithm);
         draw_operands(&trial, &random);
         run_plain_loops(&trial);
         const struct operands got = run(&trial, algorithm, contexts[0]);
@@ -323,7 +392,7 @@ START_TEST(algorithms_agree_with_plain_loops_at_any_thread_count)
         trial.predicts = round % 4 >= 2;
         assert_agree(&trial, run(&trial, algorithm, contexts[1 + round % (MOST_THREADS - 1)]), got,
                      0);
-        if (conv_choose(&trial.machine, &trial.problem, &conv_im2col).algorithm)
+        if (plan_trial(&trial, 1, &conv_im2col).algorithm)
             assert_agree(&trial, run(&trial, &conv_im2col, contexts[0]), got, TOLERANCE);
         assert_agree(&trial, got, trial.wanted, TOLERANCE);
         free_operands(trial.given);
@@ -334,10 +403,22 @@ START_TEST(algorithms_agree_with_plain_loops_at_any_thread_count)
     for (size_t i = 0; i < MOST_THREADS; i++)
         convae_context_free(contexts[i]);
 }
+
+START_TEST(algorithms_agree_with_plain_loops_at_any_thread_count)
+{
+    run_trials(_i, draw_usual);
+}
+END_TEST
+
+START_TEST(algorithms_agree_with_plain_loops_on_odd_shapes)
+{
+    run_trials(_i, draw_odd);
+}
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, algorithms_agree_with_plain_loops_at_any_thread_count, 0,
-                        build_count() * (int)COUNT_OF(algorithms));
+    const int count = build_count() * (int)COUNT_OF(algorithms);
+    tcase_add_loop_test(tests, algorithms_agree_with_plain_loops_at_any_thread_count, 0, count);
+    tcase_add_loop_test(tests, algorithms_agree_with_plain_loops_on_odd_shapes, 0, count);
 }
