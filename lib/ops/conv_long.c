@@ -22,8 +22,7 @@ static struct conv_plan plan_abreast(struct conv_plan plan, size_t abreast)
     return plan;
 }
 
-/* The shared scratch holds a bias, then the maps with their rows rounded up, then Winograd's own.
- */
+/* The shared scratch holds a bias, the maps with their rows rounded up, and Winograd's own. */
 static size_t bias_floats(const struct conv_plan *wide)
 {
     return round_up(wide->problem.convolution.window.maps.channels, LINE_FLOATS);

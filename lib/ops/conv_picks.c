@@ -127,8 +127,7 @@ static size_t scratch_floats(const struct conv_plan *plan)
     const struct conv_problem *problem = &plan->problem;
     const struct window *window = &problem->convolution.window;
     const struct piece piece = cut_largest_piece(&plan->pieces.cut);
-    const size_t row_stride =
-        (window->image.columns + 2 * window->across.pad) * window->image.channels;
+    const size_t row_stride = padded_columns(window) * window->image.channels;
     const size_t candidates =
         CANDIDATES * round_up(reached_values(problem, piece.rows.end, row_stride), LINE_FLOATS);
     return size_mul(piece.samples.end, candidates) +

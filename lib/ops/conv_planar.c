@@ -21,13 +21,7 @@ static size_t plane_floats(size_t values)
     return odd_lines(values + (size_t)2 * LINE_FLOATS);
 }
 
-static size_t padded_columns(const struct window *window)
-{
-    return window->image.columns + 2 * window->across.pad;
-}
-
-/* The weights stand where a product has its image. Between rows, it computes pixels to no purpose.
- */
+/* The weights stand where a product has its image. Pixels between rows are computed in vain. */
 static void convolve(const struct patchwork *work, const struct planes *planes)
 {
     const struct convolution *convolution = &work->job->plan->problem.convolution;

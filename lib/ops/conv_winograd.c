@@ -103,8 +103,7 @@ static void multiply_points(const struct march *march, const struct block *block
     multiply_series(&job->plan->machine, job->team->kernels, &product, series);
 }
 
-/* An item is one point of one block. The gradient goes first, as the other pass overwrites a side.
- */
+/* An item is a point of a block. The gradient goes first, as the other pass overwrites a side. */
 static void multiply_items(const void *state, struct range items, [[maybe_unused]] float *scratch)
 {
     const struct march *march = state;

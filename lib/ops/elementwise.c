@@ -29,8 +29,7 @@ static void run(const struct team *team, struct pass pass)
 
 static void copy(const struct pass *pass, size_t at, size_t count)
 {
-    if (pass->result != pass->first)
-        memcpy(pass->result + at, pass->first + at, count * sizeof(float));
+    memcpy(pass->result + at, pass->first + at, count * sizeof(float));
 }
 
 static void add(const struct pass *pass, size_t at, size_t count)

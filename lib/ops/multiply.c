@@ -80,8 +80,7 @@ static struct product part_of(const struct product *whole, struct range rows, st
     return part;
 }
 
-/* The kernel goes down b once for each few columns, so it gets a stretch that stays in the cache.
- */
+/* The kernel goes down b once per few columns, so it gets a stretch that stays in the cache. */
 static void multiply_ourselves(const struct kernels *kernels, const struct product *product)
 {
     const size_t most = size_max(STRETCH_FLOATS / product->columns, LEAST_STRETCH_DEPTH);

@@ -1,5 +1,4 @@
-/* Batch normalisation as work on rows of several pixels, so that any channel count fills vectors.
- */
+/* Batch normalisation on rows of several pixels, so that any channel count fills vectors. */
 #include "ops/normalisation.h"
 
 #include "kernels/columns.h"

@@ -72,6 +72,11 @@ void piecewise_offer(struct conv_plan *plan, const struct piece_wishes *wishes,
 
 void piecewise_run(const struct conv_job *job, patchwork_function *function);
 
+static inline size_t padded_columns(const struct window *window)
+{
+    return window->image.columns + 2 * window->across.pad;
+}
+
 /* The padded pixels that the windows at some positions cover. */
 static inline struct range padded_cover(struct axis axis, struct range positions)
 {

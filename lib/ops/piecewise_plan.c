@@ -81,8 +81,7 @@ static void plan_gather(struct conv_plan *plan, const struct piece_wishes *wishe
     plan->tasks = cut_piece_count(cut, plan->problem.samples);
 }
 
-/* Copies of the gradient while they cost a twentieth of the work or less, then parts of its taps.
- */
+/* Copies of the gradient while they cost at most a twentieth of the work, then parts of taps. */
 static void plan_correlate(struct conv_plan *plan, const struct piece_wishes *wishes)
 {
     const struct convolution *convolution = &plan->problem.convolution;

@@ -36,37 +36,33 @@ static struct two_forms forms_within(const struct convolution *convolution, stru
                               {FORM_ABREAST, .abreast = form.abreast}};
 }
 
+/* Forms with points have theirs in their tiling. */
 size_t form_stride(const struct convolution *convolution, struct form form)
 {
-    switch (form.kind) {
-    case FORM_PLAIN:
-        return convolution_weight_stride(convolution);
-    case FORM_BY_MAP:
+    if (form.kind == FORM_BY_MAP)
         return round_up(convolution_taps(convolution), LINE_FLOATS);
-    case FORM_ABREAST:
+    if (form.kind == FORM_ABREAST)
         return round_up(form.abreast * convolution->window.maps.channels, LINE_FLOATS);
-    case FORM_POINTS:
-        return tiling_of(convolution, form).maps.stride;
-    default:
-        return tiling_of(convolution, form).image.stride;
-    }
+    return convolution_weight_stride(convolution);
+}
+
+static bool has_points(struct form form)
+{
+    return form.kind >= FORM_POINTS;
 }
 
 static size_t simple_form_floats(const struct convolution *convolution, struct form form)
 {
-    const size_t stride = form_stride(convolution, form);
-    switch (form.kind) {
-    case FORM_PLAIN:
-        return round_up(convolution_taps(convolution) * stride, LINE_FLOATS);
-    case FORM_BY_MAP:
-        return convolution->window.maps.channels * stride;
-    case FORM_ABREAST:
-        return convolution->window.down.size * abreast_taps_per_row(convolution, form) * stride;
-    default: {
+    if (has_points(form)) {
         const struct tiling tiling = tiling_of(convolution, form);
         return tiling.points * winograd_matrix_floats(&tiling, form.kind);
     }
-    }
+    const size_t stride = form_stride(convolution, form);
+    if (form.kind == FORM_BY_MAP)
+        return convolution->window.maps.channels * stride;
+    if (form.kind == FORM_ABREAST)
+        return convolution->window.down.size * abreast_taps_per_row(convolution, form) * stride;
+    return round_up(convolution_taps(convolution) * stride, LINE_FLOATS);
 }
 
 size_t form_floats(const struct convolution *convolution, struct form form)
@@ -76,11 +72,6 @@ size_t form_floats(const struct convolution *convolution, struct form form)
     const struct two_forms forms = forms_within(convolution, form);
     return simple_form_floats(&forms.wide, forms.points) +
            simple_form_floats(convolution, forms.abreast);
-}
-
-static bool has_points(struct form form)
-{
-    return form.kind >= FORM_POINTS;
 }
 
 size_t form_scratch(const struct convolution *convolution, struct form form)
