@@ -47,9 +47,9 @@ if get_option('kernels_only')
   test_dependencies = [math, dependency('threads')]
   harness_sources += files('support/bare_runner.c')
   tested_library = static_library('kernels', lib_sources,
-    files('../lib/core/context.c', '../lib/core/cpu.c', '../lib/core/error.c',
-      '../lib/core/memory.c', '../lib/core/pool.c', '../lib/core/random.c', '../lib/core/sized.c',
-      'support/plain_blas.c'),
+    files('../lib/core/cgroup.c', '../lib/core/context.c', '../lib/core/cpu.c',
+      '../lib/core/error.c', '../lib/core/memory.c', '../lib/core/pool.c', '../lib/core/random.c',
+      '../lib/core/sized.c', 'support/plain_blas.c'),
     c_args: '-DCONVAE_VERSION=""',
     objects: kernel_objects,
     include_directories: private_include,

@@ -55,7 +55,7 @@ typedef struct convae_context_options {
     /*
      * A cap in bytes. Samples past a quarter of it stream from a temporary file, and a batch that
      * needs over half is split in prediction, and otherwise refused. By default only samples past
-     * half of the machine's memory stream.
+     * half of the machine's memory, or of a cgroup's limit, stream.
      */
     uint64_t memory;
 } convae_context_options;

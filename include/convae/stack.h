@@ -22,7 +22,7 @@ typedef struct convae_stack_options {
     uint32_t untied;     /* Nonzero gives each decoder weights of its own. */
     const char *stages;  /* The conv and dense layers to pre-train: names with commas, or "all". */
     uint64_t seed;       /* Draws the decoders' weights. */
-    uint64_t memory;     /* The most bytes of codes to keep between epochs. Default: 1 GiB. */
+    uint64_t memory;     /* The most bytes of codes kept between epochs. Default: up to 1 GiB. */
     uint64_t keep_scale; /* Nonzero leaves trained layers as they are, not at unit variance. */
 } convae_stack_options;
 

@@ -1,6 +1,7 @@
 /* Contexts, and the bracket that every computation runs in. */
 #include "core/context.h"
 
+#include "core/cgroup.h"
 #include "core/cpu.h"
 #include "core/sized.h"
 #include "core/sizes.h"
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     THREAD_LIMIT = 1024,
@@ -91,6 +93,12 @@ static convae_status fill_defaults(convae_context_options *options)
     return CONVAE_OK;
 }
 
+static size_t machine_bytes(void)
+{
+    const size_t fitted = size_mul((size_t)sysconf(_SC_PHYS_PAGES), (size_t)sysconf(_SC_PAGESIZE));
+    return size_min(fitted, cgroup_memory_bytes(""));
+}
+
 convae_status convae_context_new(const convae_context_options *options, convae_context **context)
 {
     REQUIRE(context);
@@ -103,6 +111,7 @@ convae_status convae_context_new(const convae_context_options *options, convae_c
     convae_context *made = settled.allocate(settled.user, sizeof *made);
     if (made) {
         *made = (convae_context){.references = 1, .options = settled, .blas = blas_traits()};
+        made->usable_bytes = settled.memory > 0 ? settled.memory : machine_bytes();
         made->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
         made->pool = pool_new(made, settled.threads);
     }

@@ -17,6 +17,7 @@ struct convae_context {
     struct blas_traits blas;
     locale_t c_locale;
     struct pool *pool;
+    size_t usable_bytes;        /* The cap on memory, or else what the machine and cgroups allow. */
     atomic_size_t sample_bytes; /* That data sets hold in memory. */
 };
 

@@ -9,9 +9,6 @@ convae_isa cpu_widest_isa(void);
 /* The CPUs of the affinity mask, or fewer if a cgroup's quota says so. */
 size_t cpu_count(void);
 
-/* The CPUs that cgroups allow, or SIZE_MAX. `root` comes before /proc and /sys. */
-size_t cpu_quota(const char *root);
-
 /* Sets round-to-nearest, no traps and denormals flushed to zero; returns the mode it replaced. */
 uint64_t cpu_enter_float_mode(void);
 void cpu_restore_float_mode(uint64_t mode);

@@ -1,6 +1,7 @@
 lib_sources += files(
   'blas.c',
   'blas_buffers.c',
+  'cgroup.c',
   'context.c',
   'cpu.c',
   'error.c',

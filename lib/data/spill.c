@@ -20,9 +20,7 @@ constexpr size_t FAULT_BYTES = (size_t)1 << 17;
 /* Half of a cap is for a batch, and a quarter for the program and for decoding. */
 size_t samples_allowance(const convae_context *context)
 {
-    if (context->options.memory > 0)
-        return context->options.memory / 4;
-    return size_mul((size_t)sysconf(_SC_PHYS_PAGES) / 2, (size_t)sysconf(_SC_PAGESIZE));
+    return context->usable_bytes / (context->options.memory > 0 ? 4 : 2);
 }
 
 bool samples_claim(convae_context *context, size_t bytes)

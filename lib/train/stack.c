@@ -26,8 +26,6 @@ static convae_status read_options(convae_stack_options *options, const convae_st
                     options->noise_amount);
     if (options->noise_amount == 0)
         options->noise_amount = gaussian ? GAUSSIAN_SIGMA : BINOMIAL_RATE;
-    if (options->memory == 0)
-        options->memory = CODE_MEMORY;
     return CONVAE_OK;
 }
 
@@ -35,6 +33,8 @@ static convae_status derive(convae_stack *stack, const convae_stack_options *opt
 {
     const convae_network *network = stack->network;
     TRY(read_options(&stack->options, options));
+    if (stack->options.memory == 0)
+        stack->options.memory = size_min(CODE_MEMORY, network->context->usable_bytes / 4);
     const char *names = stack->options.stages;
     stack->options.stages = nullptr;
     stack->stages = memory_new(network->context, network->layer_count, sizeof *stack->stages);

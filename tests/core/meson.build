@@ -1,4 +1,5 @@
 suites += [
+  'core/cgroup',
   'core/file',
   'core/pool',
 ]

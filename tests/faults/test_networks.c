@@ -9,7 +9,8 @@ static float values[SAMPLES * 2 * SIDE * SIDE];
 
 START_TEST(contexts_and_tensors)
 {
-    const convae_context_options options = fallible_options();
+    convae_context_options options = fallible_options();
+    options.memory = 1 << 30; /* Or it would read cgroups, in which a failure means no limit. */
     convae_context *context = scene.context;
     SURVIVES(convae_context_new(&options, N(&made.context)));
     SURVIVES(convae_context_get_info(N(context), N(SIZED(convae_context_info))));
