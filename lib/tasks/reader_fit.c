@@ -9,7 +9,6 @@
 #include "train/split.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     /* A batch has about as many characters whatever the strings' length. */
@@ -119,6 +118,9 @@ static convae_status practice_open(struct practice *practice, const struct sylla
     TRY(strips_init(strips, syllabus->context, examples, options,
                     size_min(batch, size_max(examples->count, SMALLEST_BATCH))));
     TRY(reader_slide(reader, strips->columns, &practice->network));
+    if (practice->network->array_count != reader->array_count)
+        return FAIL(CONVAE_ERROR_FORMAT,
+                    "a reader that has a reshape or an rbf over a window cannot be trained");
     practice->exercise = (struct exercise){
         .samples = strips->count,
         .last_layer = (int)practice->network->layer_count - 1,
@@ -172,11 +174,12 @@ static convae_status run(struct practice *practice, convae_network *reader)
     }
     context_log(reader->context, "batches of about %.0f from %zu strings", practice->strips.strings,
                 syllabus->examples.count);
+    /* Both networks lay out their weights alike, so the reader's own are trained in place. */
+    float *copied = practice->network->values;
+    practice->network->values = reader->values;
     const convae_status status = drill_run(practice->network, terms, &practice->exercise);
-    if (status == CONVAE_OK || status == CONVAE_CANCELLED) {
-        memcpy(reader->values, practice->network->values, reader->value_count * sizeof(float));
-        reader->revision++;
-    }
+    practice->network->values = copied;
+    reader->revision++;
     return status;
 }
 

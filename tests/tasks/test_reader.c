@@ -136,6 +136,40 @@ START_TEST(errors_count_strings_and_edits)
 }
 END_TEST
 
+START_TEST(a_failed_fit_keeps_its_steps)
+{
+    convae_network *failed = train_reader(TRAINING(.steps = 1)), *stopped;
+    ASSERT_OK(convae_network_copy(failed, &stopped));
+    convae_dataset *data = draw_strings(usual, 2, 8);
+    /* The first step's loss is still finite, and the second's is not. */
+    convae_train_options *options =
+        TRAINING(.steps = 1, .optimizer = CONVAE_OPTIMIZER_SGD, .learning_rate = 1e30,
+                 .schedule = CONVAE_SCHEDULE_CONSTANT);
+    ASSERT_OK(convae_reader_fit(stopped, data, options));
+    options->steps = 2;
+    ck_assert_int_eq(convae_reader_fit(failed, data, options), CONVAE_ERROR_DIVERGED);
+    ck_assert_mem_eq(failed->values, stopped->values, failed->value_count * sizeof(float));
+    convae_dataset_free(data);
+    convae_network_free(failed);
+    convae_network_free(stopped);
+}
+END_TEST
+
+START_TEST(a_reader_that_gains_weights_by_sliding_is_not_trained)
+{
+    convae_network *reader;
+    ASSERT_OK(convae_network_parse(sandbox, "input 1x24x4; maxpool 1x4; reshape 24x1x1; dense 4", 0,
+                                   &reader));
+    ASSERT_OK(
+        reader_set_settings(reader, &(struct reader_settings){{24, 1}, (char[]){"0T\u0393"}}));
+    convae_dataset *data = draw_strings(usual, 2, 8);
+    ASSERT_FAILS(convae_reader_fit(reader, data, TRAINING(.steps = 1)), CONVAE_ERROR_FORMAT,
+                 "cannot be trained");
+    convae_dataset_free(data);
+    convae_network_free(reader);
+}
+END_TEST
+
 static struct line line_in(struct style style)
 {
     convae_dataset *data = draw_strings(style, 3, 1);
@@ -284,6 +318,8 @@ void add_tests(TCase *tests)
     use_sandbox(tests);
     tcase_add_test(tests, a_reader_learns_from_texts_and_reads_any_size_and_polarity);
     tcase_add_test(tests, errors_count_strings_and_edits);
+    tcase_add_test(tests, a_failed_fit_keeps_its_steps);
+    tcase_add_test(tests, a_reader_that_gains_weights_by_sliding_is_not_trained);
     tcase_add_loop_test(tests, paper_margins_and_clutter_leave_a_line_as_it_is, 0, 3);
     tcase_add_loop_test(tests, a_classifier_reads_strings_without_having_seen_one, 0, 2);
     tcase_add_loop_test(tests, every_form_of_one_classifier_reads_alike, 0, 4);
