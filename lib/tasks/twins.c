@@ -12,6 +12,8 @@ enum {
     SIDE = 8,
     FEATURES = (SIDE - 1) * (SIDE - 1),
     LARGEST_GROUP = 12,
+    /* The whole search costs no more than so many passes over the images. */
+    MOST_PASSES = 2000,
 };
 
 /* The correlation of fingerprints above which two images are twins. */
@@ -67,12 +69,21 @@ static void standardise(struct fingerprint *prints, size_t count)
     }
 }
 
+/* All images, or as many as can be afforded around the sample, where its twins most likely are. */
+static struct range where_to_search(size_t count, size_t wanted, size_t sample)
+{
+    const size_t length = size_min(count, MOST_PASSES * count / wanted);
+    const size_t first = size_min(sample - size_min(sample, length / 2), count - length);
+    return (struct range){first, first + length};
+}
+
 /* More than `most` alike are a kind of part, which training must see too. Gives the number held. */
-static size_t hold_with_twins(struct fingerprint *prints, size_t count, size_t sample, size_t most)
+static size_t hold_with_twins(struct fingerprint *prints, struct range searched, size_t sample,
+                              size_t most)
 {
     prints[sample].is_held = true;
     size_t twins[LARGEST_GROUP], found = 0;
-    for (size_t other = 0; other < count && found < most; other++) {
+    for (size_t other = searched.first; other < searched.end && found < most; other++) {
         if (!prints[other].is_held && likeness(&prints[other], &prints[sample]) > ALIKE)
             twins[found++] = other;
     }
@@ -105,8 +116,9 @@ static convae_status part(const convae_dataset *data, size_t wanted, uint64_t se
     random_shuffle(&(struct random){seed}, order, data->count);
     const size_t most = size_min(size_min(wanted, data->count - wanted) / 2, LARGEST_GROUP);
     for (size_t i = 0, held = 0; held < wanted; i++) {
+        const struct range searched = where_to_search(data->count, wanted, order[i]);
         if (!prints[order[i]].is_held)
-            held += hold_with_twins(prints, data->count, order[i], most);
+            held += hold_with_twins(prints, searched, order[i], most);
     }
     TRY(select_side(data, prints, false, order, &split->training));
     return select_side(data, prints, true, order, &split->held_out);

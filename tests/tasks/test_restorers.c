@@ -206,6 +206,31 @@ START_TEST(twins_are_held_back_together)
 }
 END_TEST
 
+/* Each part comes three times in a row. */
+START_TEST(a_narrowed_search_finds_the_twins_nearby)
+{
+    enum {
+        PARTS = 1600,
+        PHOTOS = 3 * PARTS,
+        WANTED = PHOTOS / 2,
+        PIXELS = 8 * 8
+    };
+    convae_tensor *photos = make_tensor(PHOTOS, (convae_shape){1, 8, 8});
+    for (size_t i = 0; i < tensor_length(photos); i++)
+        photos->values[i] = i / PIXELS % 3 ? photos->values[i - PIXELS] : 2 + photos->values[i];
+    struct split split = {};
+    ASSERT_OK(
+        split_with_twins(make_dataset(photos, make_labels(PHOTOS, PHOTOS)), WANTED, 1, &split));
+    int held[PARTS] = {};
+    for (size_t i = 0; i < split_held(&split); i++)
+        held[dataset_label(split.held_out, i) / 3]++;
+    ck_assert_uint_ge(split_held(&split), WANTED);
+    for (size_t i = 0; i < COUNT_OF(held); i++)
+        ck_assert(held[i] == 0 || held[i] == 3);
+    split_release(&split);
+}
+END_TEST
+
 static convae_status train_and_use(const convae_dataset *data, bool inspects)
 {
     convae_network *made = nullptr;
@@ -246,5 +271,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_inspector_finds_spots_where_they_are);
     tcase_add_test(tests, auroc_counts_pairs_and_the_threshold_keeps_its_rate);
     tcase_add_test(tests, twins_are_held_back_together);
+    tcase_add_test(tests, a_narrowed_search_finds_the_twins_nearby);
     tcase_add_loop_test(tests, refused_memory_leaks_nothing, 0, 2);
 }
