@@ -56,12 +56,8 @@ static bool is_expected(const convae_network *network, const char *name)
 {
     const char *dot = strrchr(name, '.');
     const bool is_count = dot && strcmp(dot, ".num_batches_tracked") == 0;
-    for (size_t i = 0; i < network->array_count; i++) {
-        const char *ours = network->arrays[i].name;
-        if (is_count ? strncmp(ours, name, (size_t)(dot - name) + 1) == 0 : strcmp(ours, name) == 0)
-            return true;
-    }
-    return false;
+    return network_array_starting(network, name,
+                                  (is_count ? (size_t)(dot - name) : strlen(name)) + 1);
 }
 
 /* After this, the file's length has vouched for every size in the description. */

@@ -7,6 +7,7 @@
 #include "layers/syntax.h"
 #include "net/plan_cache.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const struct layer_kind input_kind = {.word = "input"};
@@ -156,8 +157,27 @@ convae_status assembly_add(convae_network *network, const struct layer_kind *kin
     return assembly_append(network, &layer);
 }
 
+static int by_name(const void *a, const void *b)
+{
+    return strcmp((*(const struct array *const *)a)->name, (*(const struct array *const *)b)->name);
+}
+
+static convae_status sort_arrays(convae_network *network)
+{
+    const struct array **sorted = (const struct array **)memory_new_raw(
+        network->context, network->array_count, sizeof *sorted);
+    if (!sorted)
+        return CONVAE_ERROR_MEMORY;
+    for (size_t i = 0; i < network->array_count; i++)
+        sorted[i] = &network->arrays[i];
+    qsort((void *)sorted, network->array_count, sizeof *sorted, by_name);
+    network->arrays_by_name = sorted;
+    return CONVAE_OK;
+}
+
 convae_status assembly_finish(convae_network *network)
 {
+    TRY(sort_arrays(network));
     struct text text = {.context = network->context};
     text_append(&text, "input ");
     shape_print(shape_as_written(network->input, network->input_rank), &text);

@@ -4,6 +4,7 @@
 #include "layers/kinds.h"
 #include "net/network.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 convae_shape network_shape(const convae_network *network, int layer)
@@ -64,20 +65,37 @@ convae_status network_find_layer(const convae_network *network, const char *name
     return CONVAE_OK;
 }
 
+struct name_start {
+    const char *text;
+    size_t bytes;
+};
+
+static int by_start(const void *key, const void *item)
+{
+    const struct name_start *start = key;
+    return strncmp(start->text, (*(const struct array *const *)item)->name, start->bytes);
+}
+
+const struct array *network_array_starting(const convae_network *network, const char *name,
+                                           size_t bytes)
+{
+    const struct array *const *found = (const struct array *const *)bsearch(
+        &(struct name_start){name, bytes}, (const void *)network->arrays_by_name,
+        network->array_count, sizeof *found, by_start);
+    return found ? *found : nullptr;
+}
+
 convae_status network_find_array(const convae_network *network, const char *name, size_t count,
                                  const struct array **array)
 {
-    for (size_t i = 0; i < network->array_count; i++) {
-        *array = &network->arrays[i];
-        if (strcmp((*array)->name, name) != 0)
-            continue;
-        if (count != array_values(*array))
-            return FAIL(CONVAE_ERROR_ARGUMENT, "%s has %zu values, not %zu", name,
-                        array_values(*array), count);
-        return CONVAE_OK;
-    }
-    return FAIL(CONVAE_ERROR_ARGUMENT, "the network has no array named '%s'",
-                utf8_quote(name, strlen(name)).text);
+    *array = network_array_starting(network, name, strlen(name) + 1);
+    if (!*array)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "the network has no array named '%s'",
+                    utf8_quote_all(name).text);
+    if (count != array_values(*array))
+        return FAIL(CONVAE_ERROR_ARGUMENT, "%s has %zu values, not %zu", name, array_values(*array),
+                    count);
+    return CONVAE_OK;
 }
 
 static uint64_t count_parameters(const convae_network *network, size_t index)

@@ -24,6 +24,7 @@ void convae_network_free(convae_network *network)
     memory_free(context, network->job_settings);
     memory_free(context, network->layers);
     memory_free(context, network->arrays);
+    memory_free(context, (void *)network->arrays_by_name);
     memory_free(context, network->values);
     memory_free(context, network->scales);
     memory_free(context, network->offsets);

@@ -17,6 +17,7 @@ struct convae_network {
     size_t layer_count;
 
     struct array *arrays;
+    const struct array **arrays_by_name; /* In strcmp's order. */
     size_t array_count;
     float *values; /* Every array. Gradients and optimisers use flat arrays of the same layout. */
     size_t value_count;
@@ -88,6 +89,10 @@ int network_layer_named(const convae_network *network, const char *name, size_t 
 
 /* A NULL name means the last layer, and "input" gives LAYER_INPUT. */
 convae_status network_find_layer(const convae_network *network, const char *name, int *layer);
+
+/* An array whose name begins with the first `bytes` of `name`, or NULL. */
+const struct array *network_array_starting(const convae_network *network, const char *name,
+                                           size_t bytes);
 
 /* Finds an array, and checks that it has `count` values in a file. */
 convae_status network_find_array(const convae_network *network, const char *name, size_t count,
