@@ -5,10 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    MESSAGE_BYTES = 1024
-};
-
 /* Per thread, so that threads which share a handle never see each other's failures. */
 static thread_local char message[MESSAGE_BYTES];
 
@@ -52,4 +48,14 @@ void error_set_system(int number, const char *format, ...)
     va_start(arguments, format);
     compose(format, arguments, strerror_r(number, words, sizeof words));
     va_end(arguments);
+}
+
+void error_save(char saved[static MESSAGE_BYTES])
+{
+    memcpy(saved, message, strlen(message) + 1);
+}
+
+void error_restore(const char *saved)
+{
+    memcpy(message, saved, strlen(saved) + 1);
 }

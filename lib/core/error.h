@@ -4,6 +4,10 @@
 
 #include <convae/base.h>
 
+enum {
+    MESSAGE_BYTES = 1024
+};
+
 /* Returns from the calling function with any status but CONVAE_OK. */
 #define TRY(call)                                                                                  \
     do {                                                                                           \
@@ -32,5 +36,9 @@ void error_locate(const char *format, ...);
 /* Appends the system's words for the errno `number` to the message. */
 [[gnu::format(printf, 2, 3)]]
 void error_set_system(int number, const char *format, ...);
+
+/* A call that gets round a failure must leave the message of the last one that the host saw. */
+void error_save(char saved[static MESSAGE_BYTES]);
+void error_restore(const char *saved);
 
 #endif

@@ -89,9 +89,13 @@ static void run_round(struct studio *studio)
     memset(studio->made, 0, most * sizeof *studio->made);
     atomic_store(&studio->next, first);
     atomic_store(&studio->has_failure, false);
+    /* What fails at a desk is tried again by keep_place. */
+    char message[MESSAGE_BYTES];
+    error_save(message);
     const struct computation computation = computation_begin(studio->store->context);
     pool_run(computation.pool, studio->desk_count, work_at_desk, studio);
     computation_end(&computation);
+    error_restore(message);
     studio->round.end = size_min(studio->round.end, atomic_load(&studio->next));
 }
 

@@ -27,10 +27,14 @@ static size_t batch_for(const convae_network *network, const struct plan_request
 static convae_status take_plan(const convae_network *network, struct plan_request *batch,
                                struct plan **plan)
 {
+    char message[MESSAGE_BYTES];
+    error_save(message);
     convae_status status;
     while ((status = plan_cache_take(network, batch, plan)) == CONVAE_ERROR_LIMIT &&
            batch->samples > 1)
         batch->samples = divide_up(batch->samples, 2);
+    if (status == CONVAE_OK)
+        error_restore(message);
     return status;
 }
 

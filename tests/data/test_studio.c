@@ -1,4 +1,5 @@
 /* Decoding a folder on several threads, and no larger than a network needs. */
+#include "core/error.h"
 #include "net/network.h"
 #include "support/image_checks.h"
 
@@ -67,7 +68,9 @@ START_TEST(each_image_lands_in_its_place_and_only_the_caller_allocates)
     ASSERT_OK(convae_context_new(&settings, &context));
     ASSERT_OK(convae_network_parse(context, "input 1x4x4; dense 2; softmax", 0, &network));
     const convae_dataset_options options = {sizeof options, .network = network};
+    error_set("an earlier failure");
     ASSERT_OK(convae_dataset_open(context, "images", &options, &data));
+    ck_assert_str_eq(convae_last_error(), "an earlier failure");
     float *values = calloc(IMAGES, 16 * sizeof *values);
     convae_tensor *batch;
     ASSERT_OK(convae_tensor_wrap(context, IMAGES, &network->input, values, &batch));

@@ -1,4 +1,5 @@
 /* What plans promise: the same bits at any thread count, no allocation, and enough tasks. */
+#include "core/error.h"
 #include "support/harness.h"
 
 #include <convae/convae.h>
@@ -160,6 +161,7 @@ START_TEST(a_prediction_is_split_to_fit_a_cap_on_memory)
 {
     const char *description = "input 2x4x4; upsample 16; dense 64";
     struct host host = {};
+    error_set("an earlier failure");
     struct bench benches[2];
     for (size_t i = 0; i < COUNT_OF(benches); i++) {
         benches[i] = bench_new(
@@ -170,6 +172,7 @@ START_TEST(a_prediction_is_split_to_fit_a_cap_on_memory)
     }
     assert_close(convae_tensor_values(benches[1].outputs), convae_tensor_values(benches[0].outputs),
                  benches[0].output_floats, 1e-5, "outputs");
+    ck_assert_str_eq(convae_last_error(), "an earlier failure");
     bench_free(&benches[0]);
     bench_free(&benches[1]);
 }

@@ -88,8 +88,15 @@ END_TEST
 
 START_TEST(reading_by_nodes_leaves_the_last_message)
 {
-    convae_network_free(export_new("input 1x2x2; relu"));
+    convae_network_free(export_new("input 1x2x2; conv 1 1 name=a_layer; relu"));
     hide_description();
+    /* The weights get a name that no layer may have. */
+    size_t length;
+    char *bytes = read_file("model.onnx", &length);
+    for (char *name; (name = memmem(bytes, length, "a_layer", strlen("a_layer")));)
+        name[1] = ' ';
+    write_file("model.onnx", bytes, length);
+    free(bytes);
     convae_network *network;
     ASSERT_FAILS(convae_network_import_onnx(sandbox, "missing", &network), CONVAE_ERROR_FILE,
                  "missing");

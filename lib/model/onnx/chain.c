@@ -49,6 +49,15 @@ convae_status chain_add(struct chain *chain, const struct draft *draft)
     return CONVAE_OK;
 }
 
+static bool is_valid_name(const char *name)
+{
+    char message[MESSAGE_BYTES];
+    error_save(message);
+    const convae_status status = name_check(name);
+    error_restore(message);
+    return status == CONVAE_OK;
+}
+
 /* "conv1.weight" names its layer conv1, unless that is taken, or could be taken for a position. */
 static const char *name_from(const convae_network *network, const char *origin,
                              char name[NAME_BYTES_LIMIT + 1])
@@ -59,7 +68,7 @@ static const char *name_from(const convae_network *network, const char *origin,
     *(char *)mempcpy(name, origin, (size_t)(dot - origin)) = '\0';
     const bool is_free = name[strspn(name, "0123456789")] != '\0' &&
                          network_layer_named(network, name, network->layer_count) == LAYER_NONE;
-    return is_free && name_check(name) == CONVAE_OK ? name : nullptr;
+    return is_free && is_valid_name(name) ? name : nullptr;
 }
 
 static convae_status add_layer(convae_network *network, const struct draft *draft)
