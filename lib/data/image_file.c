@@ -4,8 +4,8 @@
 #include "core/file.h"
 #include "core/memory.h"
 #include "data/decoder.h"
+#include "data/exif.h"
 
-#include <libexif/exif-data.h>
 #include <string.h>
 
 constexpr size_t IMAGE_BYTES_LIMIT = (size_t)1 << 30;
@@ -32,8 +32,11 @@ static image_decoder *decoder_for(const void *bytes, size_t length)
 bool image_has_signature(const char *path)
 {
     uint8_t start[IMAGE_START_BYTES] = {};
-    return file_read_start(path, sizeof start, start) == CONVAE_OK &&
-           decoder_for(start, sizeof start);
+    char message[MESSAGE_BYTES];
+    error_save(message);
+    const convae_status status = file_read_start(path, sizeof start, start);
+    error_restore(message);
+    return status == CONVAE_OK && decoder_for(start, sizeof start);
 }
 
 static convae_status decode(const convae_context *context, const char *bytes, size_t length,
@@ -46,21 +49,6 @@ static convae_status decode(const convae_context *context, const char *bytes, si
                 length > 0 ? "it is damaged, or is not in a format that can be read: PNG, JPEG, "
                              "TIFF, BMP or PNM"
                            : "the file is empty");
-}
-
-/* EXIF's number, from 1 for upright to 8. Any other turns nothing. */
-static unsigned orientation_of(const struct raster *raster)
-{
-    ExifData *exif = raster->exif
-                         ? exif_data_new_from_data(raster->exif, (unsigned)raster->exif_bytes)
-                         : nullptr;
-    if (!exif)
-        return raster->orientation;
-    const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
-    const bool given = entry && entry->format == EXIF_FORMAT_SHORT && entry->size >= 2;
-    const unsigned number = given ? exif_get_short(entry->data, exif_data_get_byte_order(exif)) : 1;
-    exif_data_unref(exif);
-    return number <= 8 ? number : 1;
 }
 
 /* Where the upright image's pixels lie among the stored ones. */
@@ -123,7 +111,10 @@ static void write_planes(struct raster raster, struct turn turn, void *planes)
 static convae_status make_sample(const convae_context *context, const struct raster *raster,
                                  struct sample *sample, struct overhang *overhang)
 {
-    const struct turn turn = turn_upright(raster, orientation_of(raster));
+    unsigned orientation = raster->orientation;
+    if (raster->exif)
+        TRY(read_exif_orientation(raster->exif, raster->exif_bytes, &orientation));
+    const struct turn turn = turn_upright(raster, orientation);
     void *planes = memory_new_raw(context, shape_values(turn.shape), type_bytes(raster->type));
     if (!planes)
         return CONVAE_ERROR_MEMORY;

@@ -39,6 +39,7 @@ if has_images
     'decode_png.c',
     'decode_pnm.c',
     'decode_tiff.c',
+    'exif.c',
     'image_file.c',
     'raster.c',
     'stb_image.c',

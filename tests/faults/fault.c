@@ -71,6 +71,8 @@ size_t fault_live_blocks(void)
 WRAP(int, pthread_create, FAULT_THREAD, EAGAIN,
      (pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *), void *state),
      (thread, attributes, start, state))
+WRAP(void *, calloc, FAULT_ALLOCATION, nullptr, (size_t count, size_t bytes), (count, bytes))
+WRAP(void *, realloc, FAULT_ALLOCATION, nullptr, (void *old, size_t bytes), (old, bytes))
 WRAP(DIR *, opendir, FAULT_READ, nullptr, (const char *path), (path))
 WRAP(ssize_t, write, FAULT_WRITE, -1, (int file, const void *bytes, size_t count),
      (file, bytes, count))

@@ -6,7 +6,7 @@
 
 enum fault {
     FAULT_NULL,
-    FAULT_ALLOCATION, /* The context's, and jansson's. */
+    FAULT_ALLOCATION, /* The context's, jansson's and libexif's. */
     FAULT_THREAD,
     FAULT_READ,  /* Opening files and folders counts too. */
     FAULT_WRITE, /* As do syncing, renaming and reserving space. */

@@ -4,8 +4,8 @@ endif
 
 # Calls of these go to fault.c first.
 wrapping = []
-foreach name : ['fsync', 'mkostemp64', 'open64', 'opendir', 'posix_fallocate64', 'pthread_create',
-  'pwrite64', 'rename', 'write']
+foreach name : ['calloc', 'fsync', 'mkostemp64', 'open64', 'opendir', 'posix_fallocate64',
+  'pthread_create', 'pwrite64', 'realloc', 'rename', 'write']
   wrapping += '-Wl,--wrap=' + name
 endforeach
 

@@ -2,6 +2,7 @@
 #include "faults/trial.h"
 #include "support/data_files.h"
 
+#include <png.h>
 #include <stdio.h>
 
 static const char classifier[] = "input 1x8x8; conv 2 3; dense 2; softmax";
@@ -17,6 +18,25 @@ static void write_images(const char *folder)
     ASSERT_OK(convae_network_draw_filters(scene.network, nullptr, path));
 }
 
+/* Two pixels side by side, which EXIF stands on end. */
+static void write_turned_image(const char *path)
+{
+    uint8_t exif[26] = "II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06";
+    FILE *file = fopen(path, "wb");
+    ck_assert_ptr_nonnull(file);
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+    png_infop info = png_create_info_struct(png);
+    png_init_io(png, file);
+    png_set_IHDR(png, info, 2, 1, 8, PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_eXIf_1(png, info, sizeof exif, exif);
+    png_write_info(png, info);
+    png_write_row(png, (uint8_t[]){0, 255});
+    png_write_end(png, nullptr);
+    png_destroy_write_struct(&png, &info);
+    ck_assert_int_eq(fclose(file), 0);
+}
+
 static void write_all_formats(void)
 {
     static const uint8_t records[2 * 3073];
@@ -29,6 +49,7 @@ static void write_all_formats(void)
     write_text("pixels.csv", "label,p0,p1,p2,p3\ncat,1,2,3,4\ndog,5,6,7,8\n");
     write_text("labels.csv", "file,label\na/1.pgm,x\na/2.pgm,y\nb/1.pgm,x\nb/2.png,y\n");
     write_images("images");
+    write_turned_image("turned.png");
 }
 
 static const struct source {
@@ -41,6 +62,7 @@ static const struct source {
     {"samples.npy", {.labels = "labels.npy"}},
     {"samples.npy", {.targets = "samples.npy"}},
     {.path = "pixels.csv"},
+    {.path = "turned.png"},
     {.path = "images"},
     {"images", {.labels = "labels.csv"}},
     {"images", {.targets = "images", .least_side = 2}},

@@ -224,6 +224,8 @@ static const char *find_fault(struct trial *trial, convae_status status, bool ha
 {
     if (status != CONVAE_OK)
         return has_struck ? failure_fault(trial, status) : "failed without a fault";
+    if (*convae_last_error())
+        return "succeeded, but changed the last message";
     if (has_struck)
         return may_succeed(trial) ? nullptr : "hid the fault";
     if (trial->trains && trial->result && digest_result(trial) != trial->result)
