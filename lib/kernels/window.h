@@ -42,6 +42,11 @@ static inline struct range axis_reach(struct axis axis, size_t position, size_t 
                           size_min(start + axis.size - axis.pad, length)};
 }
 
+static inline size_t window_area(const struct window *window)
+{
+    return window->down.size * window->across.size;
+}
+
 /* True if the windows lie edge to edge, from the first input on. */
 static inline bool window_is_tiling(const struct window *window)
 {

@@ -75,7 +75,7 @@ static double fan_in(const struct layer *layer, size_t map)
         return (double)window->maps.channels / (double)convolution->groups *
                taps_reaching(window->down, window->maps.rows) *
                taps_reaching(window->across, window->maps.columns);
-    const size_t gaps = table_gaps(&layer->options, map) * window->down.size * window->across.size;
+    const size_t gaps = table_gaps(&layer->options, map) * window_area(window);
     return (double)size_max(convolution_taps(convolution) - gaps, 1);
 }
 

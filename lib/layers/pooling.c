@@ -54,16 +54,11 @@ static void backward_sum(const struct layer_call *call)
                      call->gradients[ARRAY_BIAS]);
 }
 
-static size_t window_area(const struct layer *layer)
-{
-    return layer->pooling.down.size * layer->pooling.across.size;
-}
-
 static void curve_sum(const struct layer_call *call)
 {
     const size_t channels = call->layer->input.channels;
     const float *weights = call->arrays[ARRAY_WEIGHT];
-    const float mean = 1 / (float)window_area(call->layer);
+    const float mean = 1 / (float)window_area(&call->layer->pooling);
     backward_sum(call);
     for (size_t at = 0; call->dx && at < call_inputs(call); at += channels) {
         for (size_t c = 0; c < channels; c++)
@@ -78,13 +73,13 @@ static void declare_subsample(const struct layer *layer, struct array arrays[ARR
 
 static uint64_t count_subsample(const struct layer *layer)
 {
-    return size_mul(window_area(layer) + 1, shape_values(layer->output));
+    return size_mul(window_area(&layer->pooling) + 1, shape_values(layer->output));
 }
 
 static void initialise_subsample(const struct layer *layer, [[maybe_unused]] struct spread spread,
                                  [[maybe_unused]] struct random *random, float *flat)
 {
-    array_fill(layer->arrays[ARRAY_WEIGHT], 1 / (float)window_area(layer), flat);
+    array_fill(layer->arrays[ARRAY_WEIGHT], 1 / (float)window_area(&layer->pooling), flat);
 }
 
 #define SLIDING_WINDOW                                                                             \

@@ -19,8 +19,7 @@ struct convolution {
 static inline size_t convolution_taps(const struct convolution *convolution)
 {
     const struct window *window = &convolution->window;
-    return size_mul(window->down.size * window->across.size,
-                    window->image.channels / convolution->groups);
+    return size_mul(window_area(window), window->image.channels / convolution->groups);
 }
 
 /* Rows start on cache lines, unless that would more than double them. */

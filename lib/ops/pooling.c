@@ -84,11 +84,6 @@ static void run_samples(const void *state, struct range samples, [[maybe_unused]
     }
 }
 
-static size_t window_area(const struct window *window)
-{
-    return window->down.size * window->across.size;
-}
-
 static bool covers_image_once(const struct window *window)
 {
     return window_is_tiling(window) &&
