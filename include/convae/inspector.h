@@ -41,7 +41,10 @@ CONVAE_API convae_status convae_inspector_train(const convae_dataset *data,
                                                 const convae_train_options *training,
                                                 convae_network **inspector);
 
-/* Trains an inspector further, and sets its threshold anew. Only `false_alarms` counts. */
+/*
+ * Trains an inspector further, and sets its threshold anew. Only `false_alarms` counts. A failure
+ * leaves the old weights, which suit the old threshold.
+ */
 CONVAE_API convae_status convae_inspector_fit(convae_network *inspector, const convae_dataset *data,
                                               const convae_inspector_options *design,
                                               const convae_train_options *training);

@@ -64,7 +64,7 @@ static convae_status fill_store(const convae_dataset *data, image_converter *con
     for (size_t i = 0; i < data->count; i++) {
         struct sample image, converted;
         TRY(dataset_image(data, i, &image));
-        TRY(dataset_locate(data, i, convert(state, image, &converted)));
+        TRY(dataset_locate(data, i, convert(data->context, state, image, &converted)));
         TRY(store_keep_image(store, i, converted));
     }
     return CONVAE_OK;

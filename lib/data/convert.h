@@ -12,9 +12,9 @@ convae_status image_fit(const convae_context *context, struct sample image, conv
 convae_status plane_resize(const convae_context *context, struct sample plane, convae_shape shape,
                            struct sample *resized);
 
-/* The new values are for memory_free. */
-typedef convae_status image_converter(const void *state, struct sample image,
-                                      struct sample *converted);
+/* The new values are for memory_free, with `context`. */
+typedef convae_status image_converter(const convae_context *context, const void *state,
+                                      struct sample image, struct sample *converted);
 
 /* Makes a data set of converted images, with the same labels. Free it before `data`. */
 convae_status dataset_convert(const convae_dataset *data, image_converter *convert,

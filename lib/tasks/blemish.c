@@ -9,6 +9,9 @@ enum {
     MOST_STROKES = 5,
 };
 
+/* Stronger blemishes would fill the squared error, and leave the faint ones unlearned. */
+constexpr float MOST_CHANGE = 0.6F;
+
 struct point {
     float y, x;
 };
@@ -28,12 +31,12 @@ static float draw_size(struct random *random, float least, float most)
 
 static struct outline draw_outline(struct random *random, convae_shape shape)
 {
-    const bool is_scratch = random_below(random, 3) == 0;
+    const bool is_scratch = random_below(random, 2) == 0;
     const float radius = is_scratch ? draw_size(random, 0.4F, 1.5F)
                                     : draw_size(random, 1, 0.1F * (float)shape.rows + 1);
     const float stride =
         is_scratch ? draw_size(random, 2, 10) : radius * random_between(random, 0.2F, 1.2F);
-    const float wander = is_scratch ? 0.6F : 2;
+    const float wander = is_scratch ? draw_size(random, 0.05F, 0.8F) : 2;
     struct outline outline = {.strokes = 1 + random_below(random, MOST_STROKES)};
     outline.softness = 1 + radius * random_between(random, 0, 0.6F);
     outline.points[0].y = random_between(random, 0, (float)shape.rows);
@@ -101,7 +104,7 @@ static struct paint draw_paint(struct random *random)
     struct paint paint = {fillings[random_below(random, COUNT_OF(fillings))],
                           .shift = random_below(random, UINT16_MAX)};
     const float least = paint.filling == FILL_SHADED ? 0.07F : 0.02F;
-    const float change = draw_size(random, least, 1.2F);
+    const float change = draw_size(random, least, MOST_CHANGE);
     const float gain = random_between(random, 0, 1) < 0.7F ? expf(-change) : 1 + change;
     const float tint = random_between(random, 0, 0.3F);
     for (size_t channel = 0; channel < COUNT_OF(paint.gains); channel++)

@@ -49,11 +49,16 @@ static convae_status clean(const convae_network *denoiser, struct sample image,
     canvas.shape = image.shape;
     canvas.given = denoiser->input.channels;
     canvas.channels = size_min(image.shape.channels, canvas.given);
-    for (; canvas.first_channel < image.shape.channels; canvas.first_channel += canvas.channels)
-        TRY(restorer_run(denoiser,
-                         canvas.channels == 1 ? sample_plane(image, canvas.first_channel) : image,
-                         paint, &canvas));
-    return CONVAE_OK;
+    convae_network *resized = nullptr;
+    convae_status status = restorer_resize(denoiser, image.shape, &resized);
+    while (status == CONVAE_OK && canvas.first_channel < image.shape.channels) {
+        const struct sample part =
+            canvas.channels == 1 ? sample_plane(image, canvas.first_channel) : image;
+        status = restorer_run(resized, part, paint, &canvas);
+        canvas.first_channel += canvas.channels;
+    }
+    convae_network_free(resized);
+    return status;
 }
 
 convae_status convae_denoiser_clean(const convae_network *denoiser, const convae_dataset *data,

@@ -15,7 +15,8 @@
 
 /* Keeps the noise of a black image from being magnified without bound. */
 constexpr double DARKEST_MEAN = 0.02;
-constexpr int SMOOTHING_ROUNDS = 2;
+constexpr int SMOOTHING_ROUNDS = 4;
+constexpr int VIEWS = 4;
 
 convae_status inspector_open(struct inspector *inspector, const convae_network *network)
 {
@@ -32,13 +33,14 @@ static uint32_t prepared_length(uint32_t length, double scale)
     return step * (uint32_t)fmax(floor(length * scale / step), 1);
 }
 
-convae_status inspector_prepare(const void *state, struct sample image, struct sample *prepared)
+convae_status inspector_prepare(const convae_context *context, const void *state,
+                                struct sample image, struct sample *prepared)
 {
     const struct inspector *inspector = state;
     const convae_shape shape = {inspector->network->input.channels,
                                 prepared_length(image.shape.rows, inspector->scale),
                                 prepared_length(image.shape.columns, inspector->scale)};
-    TRY(image_fit(inspector->network->context, image, shape, CONVAE_TYPE_FLOAT32, prepared));
+    TRY(image_fit(context, image, shape, CONVAE_TYPE_FLOAT32, prepared));
     float *values = (float *)prepared->values;
     double sum = 0;
     for (size_t i = 0; i < shape_values(shape); i++)
@@ -55,6 +57,7 @@ struct comparison {
     float *heat;
 };
 
+/* Keeps the least change of any view. */
 static void compare(void *state, size_t first, size_t count, const float *restored)
 {
     const struct comparison *comparison = state;
@@ -66,8 +69,42 @@ static void compare(void *state, size_t first, size_t count, const float *restor
             const float change = *restored++ - planes[channel * shape_pixels(shape) + pixel];
             squares += change * change;
         }
-        comparison->heat[pixel] = sqrtf(squares / (float)shape.channels);
+        const float heat = sqrtf(squares / (float)shape.channels);
+        comparison->heat[pixel] = comparison->heat[pixel] < heat ? comparison->heat[pixel] : heat;
     }
+}
+
+/* Reverses each of `runs` stretches of `length` values. */
+static void reverse_runs(float *values, size_t runs, size_t length)
+{
+    for (; runs > 0; runs--, values += length) {
+        for (size_t i = 0; i < length / 2; i++) {
+            const float first = values[i];
+            values[i] = values[length - 1 - i];
+            values[length - 1 - i] = first;
+        }
+    }
+}
+
+/* A mirror and a half turn by turns give all four views, and then the first again. */
+static void next_view(int view, convae_shape shape, float *planes)
+{
+    const size_t length = view % 2 ? shape_pixels(shape) : shape.columns;
+    reverse_runs(planes, shape_values(shape) / length, length);
+}
+
+/* A defect shows in every mirror image, and most of the network's own quirks do not. */
+static convae_status compare_views(const convae_network *resized, struct comparison comparison)
+{
+    const convae_shape shape = comparison.image.shape;
+    for (size_t i = 0; i < shape_pixels(shape); i++)
+        comparison.heat[i] = INFINITY;
+    for (int view = 0; view < VIEWS; view++) {
+        TRY(restorer_run(resized, comparison.image, compare, &comparison));
+        next_view(view, shape, (float *)comparison.image.values);
+        next_view(view, (convae_shape){1, shape.rows, shape.columns}, comparison.heat);
+    }
+    return CONVAE_OK;
 }
 
 /* Takes the mean of each three neighbours along a line, whose ends count twice. */
@@ -97,7 +134,11 @@ static convae_status find_heat(const convae_network *network, struct sample prep
     *heat = memory_new_raw(network->context, shape_pixels(prepared.shape), sizeof **heat);
     if (!*heat)
         return CONVAE_ERROR_MEMORY;
-    TRY(restorer_run(network, prepared, compare, &(struct comparison){prepared, *heat}));
+    convae_network *resized;
+    TRY(restorer_resize(network, prepared.shape, &resized));
+    const convae_status status = compare_views(resized, (struct comparison){prepared, *heat});
+    convae_network_free(resized);
+    TRY(status);
     smooth(*heat, prepared.shape);
     return check_finite("the inspector's outputs", *heat, shape_pixels(prepared.shape));
 }
@@ -108,7 +149,7 @@ convae_status inspector_score(const struct inspector *inspector, const convae_da
     const convae_context *context = inspector->network->context;
     struct sample image, prepared;
     TRY(dataset_image(data, sample, &image));
-    TRY(inspector_prepare(inspector, image, &prepared));
+    TRY(inspector_prepare(context, inspector, image, &prepared));
     const convae_shape shape = {1, prepared.shape.rows, prepared.shape.columns};
     float *values = nullptr;
     const convae_status status = find_heat(inspector->network, prepared, &values);
@@ -165,9 +206,11 @@ convae_status convae_inspector_inspect(const convae_network *inspector, const co
     shape.channels = 1;
     TRY(restorer_check_tensor(heat, shape));
     TRY(score_at_size(&ours, data, sample, shape, &score, &plane));
-    memcpy(heat->values, plane.values, sample_bytes(plane));
+    const convae_status status = give_verdict(&ours, score, inspection);
+    if (status == CONVAE_OK)
+        memcpy(heat->values, plane.values, sample_bytes(plane));
     memory_free(inspector->context, (void *)plane.values);
-    return give_verdict(&ours, score, inspection);
+    return status;
 }
 
 /* Clear at first, then ever more yellow, and red from the threshold up. */

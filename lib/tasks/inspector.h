@@ -22,7 +22,8 @@ struct inspector {
 convae_status inspector_open(struct inspector *inspector, const convae_network *network);
 
 /* An image_converter, whose state is an inspector: shrinks an image, and evens out its exposure. */
-convae_status inspector_prepare(const void *state, struct sample image, struct sample *prepared);
+convae_status inspector_prepare(const convae_context *context, const void *state,
+                                struct sample image, struct sample *prepared);
 
 /* Gives a sample's score, and unless `heat` is NULL, a plane of floats for memory_free. */
 convae_status inspector_score(const struct inspector *inspector, const convae_dataset *data,

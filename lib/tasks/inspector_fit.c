@@ -8,6 +8,7 @@
 #include "tasks/twins.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     USUAL_SIDE = 192,
@@ -130,6 +131,24 @@ static convae_status fit(struct call *call, convae_network *network, struct insp
     return status;
 }
 
+/* New weights would not suit the old threshold, so a failure puts the old ones back. */
+static convae_status fit_further(struct call *call, convae_network *network,
+                                 struct inspector inspector)
+{
+    const size_t bytes = network->value_count * sizeof(float);
+    float *before = memory_new_raw(network->context, bytes, 1);
+    if (!before)
+        return CONVAE_ERROR_MEMORY;
+    memcpy(before, network->values, bytes);
+    const convae_status status = fit(call, network, inspector);
+    if (status != CONVAE_OK && status != CONVAE_CANCELLED) {
+        memcpy(network->values, before, bytes);
+        network->revision++;
+    }
+    memory_free(network->context, before);
+    return status;
+}
+
 static convae_status design_and_fit(struct call *call, convae_network **network)
 {
     const convae_dataset *data = call->good.training;
@@ -180,7 +199,7 @@ convae_status convae_inspector_fit(convae_network *inspector, const convae_datas
     struct call call = {};
     convae_status status = call_open(&call, inspector, data, design, training);
     if (status == CONVAE_OK)
-        status = fit(&call, inspector, ours);
+        status = fit_further(&call, inspector, ours);
     call_close(&call);
     return status;
 }

@@ -41,8 +41,15 @@ convae_status restorer_train(convae_network *network, const convae_dataset *data
 /* Takes `count` channels-last pixels of the result, from pixel number `first` of the image on. */
 typedef void pixel_sink(void *state, size_t first, size_t count, const float *values);
 
-/* Restores an image of any size, in tiles that give what one pass over all of it would. */
-convae_status restorer_run(const convae_network *network, struct sample image, pixel_sink *sink,
+/* Makes a copy whose input is a tile of such an image. */
+convae_status restorer_resize(const convae_network *network, convae_shape image,
+                              convae_network **resized);
+
+/*
+ * Restores an image in tiles that give what one pass over all of it would. Only the first run of a
+ * copy can fail, and before it has given any pixel.
+ */
+convae_status restorer_run(const convae_network *resized, struct sample image, pixel_sink *sink,
                            void *state);
 
 #endif

@@ -135,19 +135,21 @@ static convae_status resize(const convae_network *network, convae_shape shape,
     return network_copy_input_rules(network, *resized);
 }
 
-convae_status restorer_run(const convae_network *network, struct sample image, pixel_sink *sink,
-                           void *state)
+convae_status restorer_resize(const convae_network *network, convae_shape image,
+                              convae_network **resized)
 {
     const struct reach reach = reach_of(network);
-    const struct cuts down = cut_axis(image.shape.rows, reach);
-    const struct cuts across = cut_axis(image.shape.columns, reach);
-    const convae_shape shape = {network->input.channels, (uint32_t)down.size,
-                                (uint32_t)across.size};
-    convae_network *resized = nullptr;
-    convae_status status = resize(network, shape, &resized);
-    struct tiling tiling = {resized, image, sink, .state = state};
-    if (status == CONVAE_OK)
-        status = run_tiles(&tiling, down, across);
-    convae_network_free(resized);
-    return status;
+    const convae_shape tile = {network->input.channels, (uint32_t)cut_axis(image.rows, reach).size,
+                               (uint32_t)cut_axis(image.columns, reach).size};
+    convae_network *made = nullptr;
+    const convae_status status = resize(network, tile, &made);
+    return drill_hand_over(status, made, resized);
+}
+
+convae_status restorer_run(const convae_network *resized, struct sample image, pixel_sink *sink,
+                           void *state)
+{
+    const struct reach reach = reach_of(resized);
+    return run_tiles(&(struct tiling){resized, image, sink, .state = state},
+                     cut_axis(image.shape.rows, reach), cut_axis(image.shape.columns, reach));
 }

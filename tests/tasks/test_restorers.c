@@ -152,6 +152,64 @@ START_TEST(an_inspector_finds_spots_where_they_are)
 }
 END_TEST
 
+/* The same image in a mirror, and upside down. */
+START_TEST(heat_turns_with_its_image)
+{
+    const convae_shape shape = {3, 16, 24}, plane = {1, 16, 24};
+    convae_network *inspector;
+    ASSERT_OK(convae_inspector_train(wave_data(8, shape, 4), INSPECTOR(.maps = 2),
+                                     OPTIONS(.steps = 20), &inspector));
+    convae_tensor *images = make_tensor(2, shape), *heats[2];
+    size_t places[3 * 16 * 24];
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const size_t row = i / 24 % 16, column = i % 24;
+        places[i] =
+            i / (16 * 24) * 16 * 24 + (_i ? (15 - row) * 24 + column : row * 24 + 23 - column);
+        images->values[COUNT_OF(places) + places[i]] = images->values[i];
+    }
+    convae_inspection inspection = {.size = sizeof inspection};
+    for (size_t i = 0; i < COUNT_OF(heats); i++) {
+        heats[i] = make_tensor(1, plane);
+        ASSERT_OK(convae_inspector_inspect(inspector, make_dataset(images, nullptr), i, heats[i],
+                                           &inspection));
+    }
+    ck_assert_double_gt(inspection.score, 1e-4);
+    for (size_t i = 0; i < shape_values(plane); i++)
+        ck_assert_float_eq_tol(heats[0]->values[i], heats[1]->values[places[i]], 1e-6);
+    convae_network_free(inspector);
+}
+END_TEST
+
+START_TEST(further_training_frees_to_the_right_context_and_fails_whole)
+{
+    const convae_shape shape = {1, 16, 16};
+    const convae_train_options *options = OPTIONS(.steps = 2, .batch = 1);
+    convae_tensor *waves = make_waves(4, shape, 1);
+    convae_network *inspector;
+    ASSERT_OK(convae_inspector_train(make_dataset(waves, nullptr), INSPECTOR(.maps = 1), options,
+                                     &inspector));
+    convae_context *other;
+    convae_dataset *data;
+    ASSERT_OK(convae_context_new(nullptr, &other));
+    ASSERT_OK(
+        convae_dataset_wrap(other, 4, &shape, CONVAE_TYPE_FLOAT32, waves->values, nullptr, &data));
+    convae_tensor *before = make_tensor(inspector->value_count, (convae_shape){1, 1, 1});
+    memcpy(before->values, inspector->values, inspector->value_count * sizeof(float));
+    const size_t live = workshop.live_allocations;
+    convae_status status = CONVAE_ERROR_MEMORY;
+    for (size_t nth = 1; status == CONVAE_ERROR_MEMORY; nth += 7) {
+        assert_close(inspector->values, before->values, inspector->value_count, 0, "the weights");
+        workshop.failing_allocation = workshop.allocations + nth;
+        status = convae_inspector_fit(inspector, data, nullptr, options);
+        ck_assert_uint_eq(workshop.live_allocations, live);
+    }
+    ASSERT_OK(status);
+    convae_dataset_free(data);
+    convae_context_free(other);
+    convae_network_free(inspector);
+}
+END_TEST
+
 /* An inspector of one step has scores that overlap. */
 START_TEST(auroc_counts_pairs_and_the_threshold_keeps_its_rate)
 {
@@ -269,6 +327,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, targets_teach_in_place_of_noise);
     tcase_add_loop_test(tests, tiles_leave_no_seams, 0, 4);
     tcase_add_test(tests, an_inspector_finds_spots_where_they_are);
+    tcase_add_loop_test(tests, heat_turns_with_its_image, 0, 2);
+    tcase_add_test(tests, further_training_frees_to_the_right_context_and_fails_whole);
     tcase_add_test(tests, auroc_counts_pairs_and_the_threshold_keeps_its_rate);
     tcase_add_test(tests, twins_are_held_back_together);
     tcase_add_test(tests, a_narrowed_search_finds_the_twins_nearby);
