@@ -49,15 +49,15 @@ static convae_status clean(const convae_network *denoiser, struct sample image,
     canvas.shape = image.shape;
     canvas.given = denoiser->input.channels;
     canvas.channels = size_min(image.shape.channels, canvas.given);
-    convae_network *resized = nullptr;
+    struct resized resized;
     convae_status status = restorer_resize(denoiser, image.shape, &resized);
     while (status == CONVAE_OK && canvas.first_channel < image.shape.channels) {
         const struct sample part =
             canvas.channels == 1 ? sample_plane(image, canvas.first_channel) : image;
-        status = restorer_run(resized, part, paint, &canvas);
+        status = restorer_run(&resized, part, paint, &canvas);
         canvas.first_channel += canvas.channels;
     }
-    convae_network_free(resized);
+    convae_network_free(resized.network);
     return status;
 }
 

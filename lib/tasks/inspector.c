@@ -94,7 +94,7 @@ static void next_view(int view, convae_shape shape, float *planes)
 }
 
 /* A defect shows in every mirror image, and most of the network's own quirks do not. */
-static convae_status compare_views(const convae_network *resized, struct comparison comparison)
+static convae_status compare_views(const struct resized *resized, struct comparison comparison)
 {
     const convae_shape shape = comparison.image.shape;
     for (size_t i = 0; i < shape_pixels(shape); i++)
@@ -134,10 +134,11 @@ static convae_status find_heat(const convae_network *network, struct sample prep
     *heat = memory_new_raw(network->context, shape_pixels(prepared.shape), sizeof **heat);
     if (!*heat)
         return CONVAE_ERROR_MEMORY;
-    convae_network *resized;
-    TRY(restorer_resize(network, prepared.shape, &resized));
-    const convae_status status = compare_views(resized, (struct comparison){prepared, *heat});
-    convae_network_free(resized);
+    struct resized resized;
+    convae_status status = restorer_resize(network, prepared.shape, &resized);
+    if (status == CONVAE_OK)
+        status = compare_views(&resized, (struct comparison){prepared, *heat});
+    convae_network_free(resized.network);
     TRY(status);
     smooth(*heat, prepared.shape);
     return check_finite("the inspector's outputs", *heat, shape_pixels(prepared.shape));

@@ -41,15 +41,25 @@ convae_status restorer_train(convae_network *network, const convae_dataset *data
 /* Takes `count` channels-last pixels of the result, from pixel number `first` of the image on. */
 typedef void pixel_sink(void *state, size_t first, size_t count, const float *values);
 
-/* Makes a copy whose input is a tile of such an image. */
+/* A tile's pixels are right if they lie `halo` from its cuts, and it starts at a whole `unit`. */
+struct reach {
+    size_t unit, halo;
+};
+
+struct resized {
+    convae_network *network; /* A copy whose input is a tile. */
+    struct reach reach;      /* The original's, by which that tile was cut. */
+};
+
+/* For images of this shape. Free the copy afterwards, even if this fails. */
 convae_status restorer_resize(const convae_network *network, convae_shape image,
-                              convae_network **resized);
+                              struct resized *resized);
 
 /*
  * Restores an image in tiles that give what one pass over all of it would. Only the first run of a
  * copy can fail, and before it has given any pixel.
  */
-convae_status restorer_run(const convae_network *resized, struct sample image, pixel_sink *sink,
+convae_status restorer_run(const struct resized *resized, struct sample image, pixel_sink *sink,
                            void *state);
 
 #endif

@@ -11,11 +11,6 @@ enum {
     TILE_SIDE = 512
 };
 
-/* A tile's pixels are right if they lie `halo` from its cuts, and it starts at a whole `unit`. */
-struct reach {
-    size_t unit, halo;
-};
-
 static struct reach reach_of(const convae_network *network)
 {
     struct reach reach = {1, 0};
@@ -136,20 +131,19 @@ static convae_status resize(const convae_network *network, convae_shape shape,
 }
 
 convae_status restorer_resize(const convae_network *network, convae_shape image,
-                              convae_network **resized)
+                              struct resized *resized)
 {
     const struct reach reach = reach_of(network);
     const convae_shape tile = {network->input.channels, (uint32_t)cut_axis(image.rows, reach).size,
                                (uint32_t)cut_axis(image.columns, reach).size};
-    convae_network *made = nullptr;
-    const convae_status status = resize(network, tile, &made);
-    return drill_hand_over(status, made, resized);
+    *resized = (struct resized){.reach = reach};
+    return resize(network, tile, &resized->network);
 }
 
-convae_status restorer_run(const convae_network *resized, struct sample image, pixel_sink *sink,
+convae_status restorer_run(const struct resized *resized, struct sample image, pixel_sink *sink,
                            void *state)
 {
-    const struct reach reach = reach_of(resized);
-    return run_tiles(&(struct tiling){resized, image, sink, .state = state},
-                     cut_axis(image.shape.rows, reach), cut_axis(image.shape.columns, reach));
+    return run_tiles(&(struct tiling){resized->network, image, sink, .state = state},
+                     cut_axis(image.shape.rows, resized->reach),
+                     cut_axis(image.shape.columns, resized->reach));
 }

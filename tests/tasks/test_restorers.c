@@ -91,7 +91,19 @@ START_TEST(targets_teach_in_place_of_noise)
 }
 END_TEST
 
-/* Random weights throughout reach as far as any can, and the truth is one pass over the image. */
+/* The truth is one pass over the image by `whole`, the same layers at the image's size. */
+static void assert_seamless(convae_network *denoiser, convae_network *whole)
+{
+    const convae_shape shape = whole->input;
+    memcpy(whole->values, denoiser->values, denoiser->value_count * sizeof(float));
+    ASSERT_OK(network_set_job(denoiser, "denoiser", "{}"));
+    convae_tensor *image = make_tensor(1, shape), *cleaned = make_tensor(1, shape);
+    ASSERT_OK(convae_denoiser_clean(denoiser, make_dataset(image, nullptr), 0, cleaned));
+    assert_close(cleaned->values, make_prediction(whole, image, nullptr)->values,
+                 shape_values(shape), 1e-4, "tiles");
+}
+
+/* Random weights throughout reach as far as any can. */
 START_TEST(tiles_leave_no_seams)
 {
     const convae_shape shapes[] = {{1, 1104, 24}, {1, 528, 600}};
@@ -106,12 +118,15 @@ START_TEST(tiles_leave_no_seams)
         networks[i] = make_network(description);
         memory_free(workshop.context, description);
     }
-    memcpy(networks[1]->values, networks[0]->values, networks[0]->value_count * sizeof(float));
-    ASSERT_OK(network_set_job(networks[0], family.job, "{}"));
-    convae_tensor *image = make_tensor(1, shape), *cleaned = make_tensor(1, shape);
-    ASSERT_OK(convae_denoiser_clean(networks[0], make_dataset(image, nullptr), 0, cleaned));
-    assert_close(cleaned->values, make_prediction(networks[1], image, nullptr)->values,
-                 shape_values(shape), 1e-4, "tiles");
+    assert_seamless(networks[0], networks[1]);
+}
+END_TEST
+
+/* Without padding, a tile's maps shrink by another ratio than the network's own. */
+START_TEST(tiles_of_unpadded_layers_leave_no_seams)
+{
+    assert_seamless(make_network("input 1x64x64; conv 2 7; deconv 1 7"),
+                    make_network("input 1x7x1000; conv 2 7; deconv 1 7"));
 }
 END_TEST
 
@@ -326,6 +341,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, noise_of_the_given_strength_is_removed, 0, 4);
     tcase_add_test(tests, targets_teach_in_place_of_noise);
     tcase_add_loop_test(tests, tiles_leave_no_seams, 0, 4);
+    tcase_add_test(tests, tiles_of_unpadded_layers_leave_no_seams);
     tcase_add_test(tests, an_inspector_finds_spots_where_they_are);
     tcase_add_loop_test(tests, heat_turns_with_its_image, 0, 2);
     tcase_add_test(tests, further_training_frees_to_the_right_context_and_fails_whole);
