@@ -119,7 +119,8 @@ CONVAE_API const char *convae_network_class_name(const convae_network *network, 
 /*
  * Writes the outputs of the named layer, or of the last if `layer` is NULL, for a batch of any
  * size. "input" names the preprocessed inputs. The first call with a batch size allocates its
- * workspace; later ones allocate nothing, while it is among the four sizes that were used last.
+ * workspace; later ones allocate nothing, while it is among the four sizes that were used last and
+ * no cap on memory splits it.
  */
 CONVAE_API convae_status convae_network_predict(const convae_network *network,
                                                 const convae_tensor *inputs, const char *layer,
