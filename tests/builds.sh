@@ -117,6 +117,7 @@ unpack() {
 
 check_aarch64() {
     local sysroot=$build-sysroot libraries
+    [[ $(uname -m) == aarch64 ]] || need_packages binutils-aarch64-linux-gnu
     mapfile -t libraries < <(printf '%s\n' "${build_packages[@]}" | grep -- '-dev$')
     unpack "$sysroot" arm64 "${libraries[@]}" check libgcc-12-dev
     # What Debian's alternatives would do.
