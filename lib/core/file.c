@@ -9,6 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A zero byte among these shows that a file is no text. */
+constexpr size_t TEXT_START_BYTES = (size_t)1 << 20;
+
 convae_status file_check_regular(const char *path)
 {
     struct stat facts;
@@ -76,7 +79,7 @@ convae_status file_check_length(const char *path, size_t length, size_t limit)
 
 /* Leaves what it has allocated in `*bytes`, even when it fails. */
 static convae_status read_to_end(const convae_context *context, int descriptor, const char *path,
-                                 size_t limit, char **bytes, size_t *length)
+                                 size_t limit, bool is_text, char **bytes, size_t *length)
 {
     /* A pipe has no length, but only the pages that it fills become resident. */
     struct stat facts;
@@ -86,7 +89,12 @@ static convae_status read_to_end(const convae_context *context, int descriptor, 
     *bytes = memory_new_raw(context, room + 1, 1);
     if (!*bytes)
         return CONVAE_ERROR_MEMORY;
-    TRY(read_up_to(descriptor, path, *bytes, room + 1, length));
+    const size_t start = is_text ? size_min(room + 1, TEXT_START_BYTES) : 0;
+    size_t rest = 0;
+    TRY(read_up_to(descriptor, path, *bytes, start, length));
+    if (*length == start && !memchr(*bytes, 0, start))
+        TRY(read_up_to(descriptor, path, *bytes + start, room + 1 - start, &rest));
+    *length += rest;
     TRY(file_check_length(path, *length, limit));
     if (*length > room)
         return FAIL(CONVAE_ERROR_FILE, "%s grew while it was being read", path);
@@ -104,20 +112,27 @@ convae_status file_read_start(const char *path, size_t count, void *bytes)
     return status;
 }
 
-convae_status file_read_all(const convae_context *context, const char *path, size_t limit,
-                            char **bytes, size_t *length)
+static convae_status read_path(const convae_context *context, const char *path, size_t limit,
+                               bool is_text, char **bytes, size_t *length)
 {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return file_fail("open", path);
     char *buffer = nullptr;
-    const convae_status status = read_to_end(context, descriptor, path, limit, &buffer, length);
+    const convae_status status =
+        read_to_end(context, descriptor, path, limit, is_text, &buffer, length);
     close(descriptor);
     if (status == CONVAE_OK)
         *bytes = buffer;
     else
         memory_free(context, buffer);
     return status;
+}
+
+convae_status file_read_all(const convae_context *context, const char *path, size_t limit,
+                            char **bytes, size_t *length)
+{
+    return read_path(context, path, limit, false, bytes, length);
 }
 
 convae_status file_check_text(const char *path, const char *bytes, size_t length, bool is_start,
@@ -136,7 +151,7 @@ convae_status file_read_text(const convae_context *context, const char *path, si
 {
     char *bytes;
     size_t length;
-    TRY(file_read_all(context, path, limit, &bytes, &length));
+    TRY(read_path(context, path, limit, true, &bytes, &length));
     const convae_status status = file_check_text(path, bytes, length, true, otherwise);
     if (status == CONVAE_OK)
         *text = bytes;

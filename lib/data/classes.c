@@ -5,6 +5,8 @@
 #include "data/handle.h"
 #include "net/network.h"
 
+#include <string.h>
+
 struct roll {
     const char **names; /* Sorted. */
     int32_t *classes;   /* Of each name. */
@@ -30,6 +32,15 @@ static const char *name_of_label(const convae_dataset *dataset, size_t sample)
     return label >= 0 ? convae_dataset_text(dataset, sample) : nullptr;
 }
 
+/* Names can look alike and differ. In UTF-8, these two bytes begin the combining accents. */
+static const char *hint_at_accents(const char *name, const struct roll *roll)
+{
+    bool has_any = strpbrk(name, "\xCC\xCD");
+    for (size_t i = 0; i < roll->count; i++)
+        has_any = has_any || strpbrk(roll->names[i], "\xCC\xCD");
+    return has_any ? "; a letter with a separate accent differs from an accented letter" : "";
+}
+
 static convae_status relabel(convae_dataset *dataset, const struct roll *roll)
 {
     for (size_t sample = 0; sample < dataset->count; sample++) {
@@ -40,8 +51,8 @@ static convae_status relabel(convae_dataset *dataset, const struct roll *roll)
         if (place == roll->count)
             return dataset_locate(dataset, sample,
                                   FAIL(CONVAE_ERROR_ARGUMENT,
-                                       "its label \"%s\" is none of the model's classes",
-                                       utf8_quote_all(name).text));
+                                       "its label \"%s\" is none of the model's classes%s",
+                                       utf8_quote_all(name).text, hint_at_accents(name, roll)));
         dataset->labels[sample] = roll->classes[place];
     }
     dataset_forget_classes(dataset);

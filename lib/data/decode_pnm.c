@@ -22,14 +22,14 @@ static convae_status damaged(const char *cause)
     return FAIL(CONVAE_ERROR_FORMAT, "the PNM file is damaged: %s", cause);
 }
 
-/* Moves past the header's next number, and gives it. 0 if there is none that makes sense. */
+/* Moves past the header's next number, and gives it. 0 if there is none; at most UINT32_MAX. */
 static uint32_t take_number(const char **at)
 {
     for (*at += strspn(*at, SPACES); **at == '#'; *at += strspn(*at, SPACES))
         *at += strcspn(*at, "\r\n");
     const size_t digits = strspn(*at, "0123456789");
     *at += digits;
-    return digits > 0 && digits < 10 ? (uint32_t)strtoul(*at - digits, nullptr, 10) : 0;
+    return digits > 0 ? (uint32_t)size_min(strtoul(*at - digits, nullptr, 10), UINT32_MAX) : 0;
 }
 
 /* Wide values have their high byte first. */
@@ -55,6 +55,8 @@ convae_status decode_pnm(const convae_context *context, const uint8_t *bytes, si
     const convae_shape shape = {bytes[1] == '6' ? 3 : 1, rows, columns};
     if (white == 0 || white > UINT16_MAX || strspn(at, SPACES) == 0)
         return damaged("its header is malformed");
+    if (columns == UINT32_MAX || rows == UINT32_MAX)
+        return damaged("its header declares a side of over 4 billion pixels");
     const uint8_t *stored = (const uint8_t *)at + 1;
     const size_t left = length - (size_t)(stored - bytes);
     if (size_mul(shape_values(shape), white > UINT8_MAX ? 2 : 1) > left)

@@ -7,6 +7,7 @@
 #include "data/exif.h"
 
 #include <string.h>
+#include <unistd.h>
 
 constexpr size_t IMAGE_BYTES_LIMIT = (size_t)1 << 30;
 
@@ -18,10 +19,8 @@ static const struct {
     {is_bmp, decode_bmp}, {is_pnm, decode_pnm},
 };
 
-static image_decoder *decoder_for(const void *bytes, size_t length)
+static image_decoder *decoder_for(const uint8_t start[IMAGE_START_BYTES])
 {
-    uint8_t start[IMAGE_START_BYTES] = {};
-    memcpy(start, bytes, size_min(length, sizeof start));
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (formats[i].recognises(start))
             return formats[i].decode;
@@ -36,19 +35,31 @@ bool image_has_signature(const char *path)
     error_save(message);
     const convae_status status = file_read_start(path, sizeof start, start);
     error_restore(message);
-    return status == CONVAE_OK && decoder_for(start, sizeof start);
+    return status == CONVAE_OK && decoder_for(start);
 }
 
-static convae_status decode(const convae_context *context, const char *bytes, size_t length,
-                            struct raster *raster)
+static convae_status decode_file(const convae_context *context, int descriptor, const char *path,
+                                 size_t length, struct raster *raster)
 {
-    image_decoder *decoder = decoder_for(bytes, length);
-    if (decoder)
-        return decoder(context, (const uint8_t *)bytes, length, raster);
-    return FAIL(CONVAE_ERROR_FORMAT, "%s",
-                length > 0 ? "it is damaged, or is not in a format that can be read: PNG, JPEG, "
-                             "TIFF, BMP or PNM"
-                           : "the file is empty");
+    uint8_t start[IMAGE_START_BYTES] = {};
+    TRY(file_check_length(path, length, IMAGE_BYTES_LIMIT));
+    TRY(file_read_at(descriptor, path, 0, size_min(length, sizeof start), start));
+    image_decoder *decoder = decoder_for(start);
+    if (!decoder)
+        return FAIL(CONVAE_ERROR_FORMAT, "%s: %s", path,
+                    length > 0
+                        ? "it is damaged, or is not in a format that can be read: PNG, JPEG, "
+                          "TIFF, BMP or PNM"
+                        : "the file is empty");
+    uint8_t *bytes = memory_new_raw(context, length + 1, 1);
+    if (!bytes)
+        return CONVAE_ERROR_MEMORY;
+    bytes[length] = 0;
+    convae_status status = file_read_at(descriptor, path, 0, length, bytes);
+    if (status == CONVAE_OK)
+        status = file_locate(path, decoder(context, bytes, length, raster));
+    memory_free(context, bytes);
+    return status;
 }
 
 /* Where the upright image's pixels lie among the stored ones. */
@@ -127,19 +138,18 @@ static convae_status make_sample(const convae_context *context, const struct ras
 convae_status image_read(const convae_context *context, const char *path,
                          struct shrinking shrinking, struct sample *sample)
 {
-    char *bytes;
+    int descriptor;
     size_t length;
-    TRY(file_check_regular(path));
-    TRY(file_read_all(context, path, IMAGE_BYTES_LIMIT, &bytes, &length));
+    TRY(file_open(path, &descriptor, &length));
     struct raster raster = {.least_side = shrinking.least_side};
-    convae_status status = decode(context, bytes, length, &raster);
-    memory_free(context, bytes);
+    convae_status status = decode_file(context, descriptor, path, length, &raster);
+    close(descriptor);
     struct overhang overhang;
     if (status == CONVAE_OK)
-        status = make_sample(context, &raster, sample, &overhang);
+        status = file_locate(path, make_sample(context, &raster, sample, &overhang));
     memory_free(context, raster.pixels);
     memory_free(context, raster.exif);
     if (status == CONVAE_OK)
-        status = image_shrink(context, shrinking, overhang, sample);
-    return file_locate(path, status);
+        status = file_locate(path, image_shrink(context, shrinking, overhang, sample));
+    return status;
 }

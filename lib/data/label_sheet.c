@@ -7,6 +7,7 @@
 #include "core/sizes.h"
 #include "core/string_list.h"
 #include "core/utf8.h"
+#include "data/missing.h"
 #include "data/sheet.h"
 
 #include <string.h>
@@ -249,6 +250,7 @@ static convae_status take_rows(const struct labelling *work)
                     troubles.missing.row, utf8_quote_all(troubles.missing.name).text,
                     (int)work->images->folder_bytes, work->images->paths[0],
                     troubles.missing.count);
+    drop_missing_labels(work->context, work->labels, work->images->count);
     struct cases unlabelled = {};
     for (size_t image = 0; image < work->images->count; image++) {
         if (!work->labels[image])

@@ -15,6 +15,7 @@ lib_sources += files(
   'label_sheet.c',
   'libsvm.c',
   'long_text.c',
+  'missing.c',
   'naming.c',
   'npy.c',
   'number.c',

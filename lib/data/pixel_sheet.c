@@ -8,6 +8,7 @@
 #include "data/folder.h"
 #include "data/handle.h"
 #include "data/long_text.h"
+#include "data/missing.h"
 #include "data/pixel_layout.h"
 #include "data/raster.h"
 
@@ -180,7 +181,10 @@ static convae_status fill_store(struct reading *reading, struct share share)
     if (reading->layout.label_column == NO_COLUMN)
         return CONVAE_OK;
     store->texts = strings_copy(store->context, reading->labels, store->count);
-    return store->texts ? CONVAE_OK : CONVAE_ERROR_MEMORY;
+    if (!store->texts)
+        return CONVAE_ERROR_MEMORY;
+    drop_missing_labels(store->context, store->texts, store->count);
+    return CONVAE_OK;
 }
 
 static convae_status survey(const convae_context *context, const struct holding *text,

@@ -3,6 +3,7 @@
 
 #include "core/file.h"
 #include "core/memory.h"
+#include "model/metadata.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,9 +11,11 @@
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are read as they lie in memory");
 
-/* The format's own limit. */
 enum {
-    HEADER_LIMIT = 100000000
+    /* The format's own limit. */
+    HEADER_LIMIT = 100000000,
+    /* Parsing is slow, and only our own keys, such as class names, need more than this. */
+    FOREIGN_HEADER_LIMIT = 1 << 23,
 };
 
 convae_status safetensors_recognise(const char *path, bool *is_model)
@@ -29,6 +32,16 @@ static convae_status check_header_length(const char *path, uint64_t length)
         return FAIL(CONVAE_ERROR_LIMIT, "%s: a header of %zu bytes is past the limit of %d", path,
                     (size_t)length, HEADER_LIMIT);
     return CONVAE_OK;
+}
+
+static convae_status parse_header(struct safetensors *file, const char *text, size_t length)
+{
+    if (length > FOREIGN_HEADER_LIMIT &&
+        !memmem(text, length, "\"" KEY_PREFIX, strlen("\"" KEY_PREFIX)))
+        return FAIL(CONVAE_ERROR_LIMIT,
+                    "a header of %zu bytes with none of convae's keys is past the limit of %d",
+                    length, FOREIGN_HEADER_LIMIT);
+    return parse_json(file->context, text, length, 0, "the header", &file->header);
 }
 
 static convae_status read_header(struct safetensors *file, size_t file_length)
@@ -54,8 +67,7 @@ static convae_status read_header(struct safetensors *file, size_t file_length)
     convae_status status =
         file_read_at(file->descriptor, file->path, sizeof start.length, start.length, text);
     if (status == CONVAE_OK)
-        status = file_locate(file->path, parse_json(file->context, text, start.length, 0,
-                                                    "the header", &file->header));
+        status = file_locate(file->path, parse_header(file, text, start.length));
     memory_free(file->context, text);
     return status;
 }

@@ -15,6 +15,9 @@ constexpr double LEAST_WAIT = 1;
 constexpr double MOST_WAIT = 300;
 constexpr double MOST_WRITING_SHARE = 0.02;
 
+/* The marks come first, so no more than this is read of another run's checkpoint. */
+constexpr size_t GLANCE_BYTES = (size_t)1 << 24;
+
 static void set_due(struct checkpoint *checkpoint, double writing_seconds)
 {
     const double now = clock_seconds();
@@ -100,8 +103,10 @@ convae_status checkpoint_open(struct checkpoint *checkpoint, struct ranks *ranks
     struct stat facts;
     checkpoint->resumes = stat(path, &facts) == 0;
     uint64_t stored[MARKS] = {};
-    const convae_status status =
-        checkpoint_restore(checkpoint, (struct keeper){keep_marks, stored});
+    const convae_status status = checkpoint->resumes
+                                     ? ledger_read(checkpoint->context, path, GLANCE_BYTES,
+                                                   (struct keeper){keep_marks, stored})
+                                     : CONVAE_OK;
     if (status == CONVAE_ERROR_FORMAT)
         error_locate("cannot resume, so delete the checkpoint or name another");
     TRY(status);
@@ -112,8 +117,9 @@ convae_status checkpoint_open(struct checkpoint *checkpoint, struct ranks *ranks
 
 convae_status checkpoint_restore(const struct checkpoint *checkpoint, struct keeper keeper)
 {
-    return checkpoint->resumes ? ledger_read(checkpoint->context, checkpoint->path, keeper)
-                               : CONVAE_OK;
+    return checkpoint->resumes
+               ? ledger_read(checkpoint->context, checkpoint->path, SIZE_MAX, keeper)
+               : CONVAE_OK;
 }
 
 bool checkpoint_is_due(const struct checkpoint *checkpoint)

@@ -30,6 +30,7 @@ struct ledger {
     size_t length;                  /* Of the entries so far, when writing. */
     json_t *header;                 /* When writing. */
     const struct safetensors *file; /* When reading. */
+    size_t held;                    /* The bytes of its data that have been read. */
 };
 
 struct type {
@@ -69,7 +70,8 @@ static void *find_entry(struct ledger *ledger, struct type type, size_t count)
     const struct stored_array *stored = safetensors_find(ledger->file, ledger->name);
     const bool suits = stored && strcmp(stored->type, type.name) == 0 &&
                        range_length(stored->bytes) == count * type.bytes &&
-                       stored->bytes.first % alignof(float) == 0;
+                       stored->bytes.first % alignof(float) == 0 &&
+                       stored->bytes.end <= ledger->held;
     require(ledger, suits);
     return suits ? ledger->data + stored->bytes.first : nullptr;
 }
@@ -259,31 +261,38 @@ static convae_status check_format(const json_t *metadata)
 static convae_status unpack(struct ledger *ledger, struct keeper keeper)
 {
     const char *checksum = json_string_value(json_object_get(ledger->file->metadata, CHECKSUM_KEY));
-    if (!checksum || strcmp(checksum, checksum_of_data(ledger).digits) != 0)
+    const bool is_whole = ledger->held == ledger->length;
+    if (!checksum || (is_whole && strcmp(checksum, checksum_of_data(ledger).digits) != 0))
         return FAIL(CONVAE_ERROR_FORMAT, "its checksum does not match, so it is damaged");
     TRY(run_keeper(ledger, CHECKING, keeper));
     return run_keeper(ledger, RESTORING, keeper);
 }
 
-static convae_status read_file(struct ledger *ledger, struct keeper keeper)
+static convae_status read_file(struct ledger *ledger, size_t most, struct keeper keeper)
 {
     const struct safetensors *file = ledger->file;
     TRY(file_locate(file->path, check_format(file->metadata)));
-    for (size_t i = 0; i < file->array_count; i++)
+    for (size_t i = 0; i < file->array_count; i++) {
+        if (!strchr(file->arrays[i].name, '.'))
+            return FAIL(CONVAE_ERROR_FORMAT, "%s is damaged: no checkpoint has an entry %s",
+                        file->path, utf8_quote_all(file->arrays[i].name).text);
         ledger->length += range_length(file->arrays[i].bytes);
-    ledger->data = memory_new_raw(ledger->context, ledger->length, 1);
+    }
+    ledger->held = size_min(ledger->length, most);
+    ledger->data = memory_new_raw(ledger->context, ledger->held, 1);
     if (!ledger->data)
         return CONVAE_ERROR_MEMORY;
-    TRY(safetensors_read(file, &(struct stored_array){.bytes = {0, ledger->length}}, ledger->data));
+    TRY(safetensors_read(file, &(struct stored_array){.bytes = {0, ledger->held}}, ledger->data));
     return file_locate(file->path, unpack(ledger, keeper));
 }
 
-convae_status ledger_read(const convae_context *context, const char *path, struct keeper keeper)
+convae_status ledger_read(const convae_context *context, const char *path, size_t most,
+                          struct keeper keeper)
 {
     struct safetensors file;
     TRY(safetensors_open(context, path, &file));
     struct ledger ledger = {.context = context, .file = &file};
-    const convae_status status = read_file(&ledger, keeper);
+    const convae_status status = read_file(&ledger, most, keeper);
     memory_free(context, ledger.data);
     safetensors_close(&file);
     return status;

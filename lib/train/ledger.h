@@ -17,8 +17,9 @@ struct keeper {
 
 convae_status ledger_write(const convae_context *context, const char *path, struct keeper keeper);
 
-/* The keeper may take any part of what was written. */
-convae_status ledger_read(const convae_context *context, const char *path, struct keeper keeper);
+/* The keeper may take any part of the first `most` bytes. Longer data has its checksum ignored. */
+convae_status ledger_read(const convae_context *context, const char *path, size_t most,
+                          struct keeper keeper);
 
 /* True while the calls below change what they are given. */
 bool ledger_restores(const struct ledger *ledger);

@@ -137,6 +137,20 @@ START_TEST(reading_stops_at_the_limit)
 }
 END_TEST
 
+START_TEST(text_is_read_whole_but_a_binary_file_is_not)
+{
+    static char spaces[3 << 20];
+    char *text;
+    write_file("file", memset(spaces, ' ', sizeof spaces), sizeof spaces);
+    ASSERT_OK(file_read_text(sandbox, "file", sizeof spaces, "binary", &text));
+    ck_assert_uint_eq(strspn(text, " "), sizeof spaces);
+    memory_free(sandbox, text);
+    /* Reading on would end at the limit. */
+    ASSERT_FAILS(file_read_text(sandbox, "/dev/zero", sizeof spaces, "binary", &text),
+                 CONVAE_ERROR_FORMAT, "is binary");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_sandbox(tests);
@@ -148,4 +162,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_file_that_is_reached_through_proc_is_replaced, 0, 2);
     tcase_add_test(tests, the_check_fails_as_writing_would);
     tcase_add_test(tests, reading_stops_at_the_limit);
+    tcase_add_test(tests, text_is_read_whole_but_a_binary_file_is_not);
 }

@@ -327,6 +327,17 @@ START_TEST(running_out_of_memory_leaks_nothing)
 }
 END_TEST
 
+START_TEST(a_missing_value_among_numbers_is_no_label)
+{
+    write_folder();
+    convae_dataset *data;
+    ASSERT_OK(open_labelled("d", "a1,n/a\na2,3\na3,0\n", &data));
+    ck_assert_uint_eq(data_info_of(data).labelled, 2);
+    ck_assert_uint_eq(data_info_of(data).classes, 4);
+    convae_dataset_free(data);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_sandbox(tests);
@@ -341,4 +352,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, texts_stand_for_classes);
     tcase_add_test(tests, a_file_that_is_cut_short_or_altered_is_named);
     tcase_add_test(tests, running_out_of_memory_leaks_nothing);
+    tcase_add_test(tests, a_missing_value_among_numbers_is_no_label);
 }

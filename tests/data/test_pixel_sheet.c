@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     ROWS = 5,
@@ -184,6 +185,42 @@ START_TEST(refused_memory_leaks_nothing)
 }
 END_TEST
 
+START_TEST(marks_for_missing_values_are_classes_only_among_words)
+{
+    write_text("a.csv", "a,label\n1,NA\n1,n/a\n1,#N/A\n1,nan\n1,NULL\n1,None\n1,?\n1,4\n1,\n1,0\n");
+    write_text("b.csv", "a,label\n1,None\n1,4\n1,many\n");
+    convae_dataset *data;
+    ASSERT_OK(convae_dataset_open(sandbox, _i ? "b.csv" : "a.csv", nullptr, &data));
+    ck_assert_uint_eq(data_info_of(data).labelled, _i ? 3 : 2);
+    ck_assert_uint_eq(data_info_of(data).classes, _i ? 3 : 5);
+    ck_assert_pstr_eq(convae_dataset_text(data, 0), _i ? "None" : nullptr);
+    convae_dataset_free(data);
+}
+END_TEST
+
+START_TEST(a_separate_accent_is_pointed_out)
+{
+    const char *const spellings[] = {"caf\u00E9", "cafe\u0301"};
+    write_text("a.csv", _i ? "a,label\n1,caf\u00E9\n" : "a,label\n1,cafe\u0301\n");
+    convae_dataset *data;
+    convae_network *network;
+    ASSERT_OK(convae_dataset_open(sandbox, "a.csv", nullptr, &data));
+    ASSERT_OK(convae_network_parse(sandbox, "input 1x1x1; dense 2; softmax", 0, &network));
+    ASSERT_OK(convae_network_set_class_names(network, (const char *[]){"bar", spellings[_i]}, 2));
+    ASSERT_FAILS(dataset_take_classes(data, network), CONVAE_ERROR_ARGUMENT, "a separate accent");
+    convae_network_free(network);
+    convae_dataset_free(data);
+}
+END_TEST
+
+START_TEST(an_endless_line_is_refused)
+{
+    static char commas[17 << 20];
+    write_file("a.csv", memset(commas, ',', sizeof commas), sizeof commas);
+    ASSERT_FAILS(try_open("a.csv", DEFAULTS), CONVAE_ERROR_LIMIT, "a line that is longer");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_sandbox(tests);
@@ -194,4 +231,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, labels_from_an_array_replace_the_names_in_a_column);
     tcase_add_loop_test(tests, trouble_is_named, 0, COUNT_OF(bad));
     tcase_add_test(tests, refused_memory_leaks_nothing);
+    tcase_add_loop_test(tests, marks_for_missing_values_are_classes_only_among_words, 0, 2);
+    tcase_add_loop_test(tests, a_separate_accent_is_pointed_out, 0, 2);
+    tcase_add_test(tests, an_endless_line_is_refused);
 }

@@ -6,6 +6,7 @@
 #include "tensor/shape.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #define BYTES(text) text, sizeof(text) - 1
 
@@ -42,6 +43,17 @@ START_TEST(other_kinds_and_false_sizes_are_refused)
     ck_assert_uint_lt(largest_allocation(), 1 << 20);
     write_text("a.pgm", "P5\n1 1\n70000\nabcd");
     ASSERT_FAILS(try_open("a.pgm", DEFAULTS), CONVAE_ERROR_FORMAT, "header");
+    write_text("a.pgm", "P5 99999999999 9 255\n");
+    ASSERT_FAILS(try_open("a.pgm", DEFAULTS), CONVAE_ERROR_FORMAT, "a side of over 4 billion");
+}
+END_TEST
+
+START_TEST(a_large_file_of_another_kind_is_not_read)
+{
+    write_text("a.pgm", "....ftyp");
+    ck_assert_int_eq(truncate("a.pgm", 1 << 29), 0);
+    ASSERT_FAILS(try_open("a.pgm", DEFAULTS), CONVAE_ERROR_FORMAT, "a.pgm: it is damaged");
+    ck_assert_uint_lt(largest_allocation(), 1 << 20);
 }
 END_TEST
 
@@ -50,4 +62,5 @@ void add_tests(TCase *tests)
     use_sandbox(tests);
     tcase_add_loop_test(tests, values_are_scaled_by_the_files_white, 0, COUNT_OF(good));
     tcase_add_test(tests, other_kinds_and_false_sizes_are_refused);
+    tcase_add_test(tests, a_large_file_of_another_kind_is_not_read);
 }

@@ -1,5 +1,6 @@
 /* Parsing JSON, when it is damaged and when memory runs out. */
 #include "model/json.h"
+#include "model/safetensors.h"
 #include "support/sandbox.h"
 
 #include <errno.h>
@@ -81,9 +82,27 @@ START_TEST(a_lack_of_memory_never_changes_a_value)
 }
 END_TEST
 
+START_TEST(only_a_header_with_our_keys_may_be_long)
+{
+    static struct {
+        uint64_t length;
+        char text[9 << 20];
+    } stored;
+    stored.length = sizeof stored.text;
+    const char *start = _i ? "{\"convae.classes\":?" : "{\"other\":?";
+    memcpy(stored.text, start, strlen(start) + 1);
+    write_file("model", &stored, sizeof stored);
+    struct safetensors file;
+    ASSERT_FAILS(safetensors_open(sandbox, "model", &file),
+                 _i ? CONVAE_ERROR_FORMAT : CONVAE_ERROR_LIMIT,
+                 _i ? "damaged at byte 19" : "none of convae's keys");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_sandbox(tests);
     tcase_add_loop_test(tests, damage_is_placed_in_the_callers_text, 0, COUNT_OF(damaged));
     tcase_add_loop_test(tests, a_lack_of_memory_never_changes_a_value, 0, 4);
+    tcase_add_loop_test(tests, only_a_header_with_our_keys_may_be_long, 0, 2);
 }

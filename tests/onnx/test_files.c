@@ -152,6 +152,18 @@ START_TEST(a_large_file_of_another_kind_is_not_read)
 }
 END_TEST
 
+START_TEST(a_large_file_that_its_fields_do_not_fill_is_not_read)
+{
+    /* A graph of 2^28 bytes is followed by zeros, or is cut short. */
+    write_text("a.onnx", "\x08\x08\x3A\x80\x80\x80\x80\x01");
+    ck_assert_int_eq(truncate("a.onnx", _i ? 1 << 29 : 1 << 28), 0);
+    convae_network *network;
+    ASSERT_FAILS(convae_network_import_onnx(sandbox, "a.onnx", &network), CONVAE_ERROR_FORMAT,
+                 "is damaged");
+    ck_assert_uint_lt(largest_allocation(), 1 << 20);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_sandbox(tests);
@@ -160,4 +172,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, reading_by_nodes_leaves_the_last_message);
     tcase_add_test(tests, any_allocation_may_fail);
     tcase_add_test(tests, a_file_that_is_cut_short_is_refused);
+    tcase_add_loop_test(tests, a_large_file_that_its_fields_do_not_fill_is_not_read, 0, 2);
 }

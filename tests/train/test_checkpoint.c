@@ -135,6 +135,22 @@ START_TEST(damage_is_noticed)
 }
 END_TEST
 
+/* Writes the original with an entry of zeros after the others. */
+static void add_large_entry(const char *name)
+{
+    const size_t length = original_length - data_offset(), added = (size_t)1 << 25;
+    char *data = calloc(length + added, 1);
+    ck_assert(data);
+    memcpy(data, original + data_offset(), length);
+    json_t *header =
+        json_loadb(original + sizeof(uint64_t), data_offset() - sizeof(uint64_t), 0, nullptr);
+    ck_assert(safetensors_declare(header, name, "U8", &(uint32_t){(uint32_t)added}, 1,
+                                  (struct range){length, length + added}));
+    ASSERT_OK(safetensors_write(sandbox, "checkpoint", header, data, length + added));
+    json_decref(header);
+    free(data);
+}
+
 /* Writes the original with one entry filled with a byte, under a checksum that suits it. */
 static void forge(struct range entry, int filling)
 {
@@ -217,6 +233,19 @@ START_TEST(memory_can_run_out_anywhere)
 }
 END_TEST
 
+START_TEST(a_large_checkpoint_is_read_only_if_it_may_be_ours)
+{
+    leave_checkpoint(RUN_FIT);
+    add_large_entry("stray");
+    ASSERT_FAILS(resume(), CONVAE_ERROR_FORMAT, "no checkpoint has an entry stray");
+    add_large_entry("best.more");
+    ASSERT_FAILS(run_into("model", RUN_FIT, "net", 0, &TRAINING(USUAL, .seed = 1)),
+                 CONVAE_ERROR_STATE, "other options");
+    ck_assert_uint_lt(largest_allocation(), 1 << 25);
+    ASSERT_FAILS(resume(), CONVAE_ERROR_FORMAT, "its checksum does not match");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_sandbox(tests);
@@ -227,4 +256,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, no_entry_can_lead_outside_the_run, 0, RUN_KINDS);
     tcase_add_test(tests, a_full_disk_leaves_the_last_checkpoint);
     tcase_add_test(tests, memory_can_run_out_anywhere);
+    tcase_add_test(tests, a_large_checkpoint_is_read_only_if_it_may_be_ours);
 }

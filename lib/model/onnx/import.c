@@ -8,9 +8,15 @@
 #include "model/onnx/document.h"
 
 #include <convae/onnx.h>
+#include <unistd.h>
 
 /* Field 1, as an integer. */
 constexpr uint8_t IR_VERSION_TAG = 1 << 3;
+
+enum {
+    FIELD_START_BYTES = 20, /* Two varints. */
+    CHECKED_FIELDS = 1000,  /* Models have about ten. */
+};
 
 /* Entries that are no UTF-8 are none of ours. */
 static convae_status read_metadata(const Onnx__Model *model, json_t *metadata)
@@ -76,12 +82,60 @@ static convae_status read_network(struct document *document, convae_context *con
     return status;
 }
 
-/* A model begins with its IR version, so a large file of another kind need not be read. */
-static convae_status check_start(const char *path)
+static uint64_t take_varint(const uint8_t **at)
 {
-    uint8_t tag = 0;
-    TRY(file_read_start(path, sizeof tag, &tag));
-    return tag == IR_VERSION_TAG ? CONVAE_OK : file_locate(path, document_refuse());
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+        value |= (uint64_t)(**at & 0x7F) << shift;
+        if (*(*at)++ < 0x80)
+            break;
+    }
+    return value;
+}
+
+/* The length of the field that begins so, with its tag. SIZE_MAX if none can. */
+static size_t field_bytes(const uint8_t start[FIELD_START_BYTES])
+{
+    const uint8_t *at = start;
+    const uint64_t tag = take_varint(&at);
+    switch (tag >> 3 ? (int)(tag & 7) : -1) {
+    case PROTOBUF_C_WIRE_TYPE_VARINT:
+        take_varint(&at);
+        return (size_t)(at - start);
+    case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
+        const size_t content = take_varint(&at);
+        return size_add((size_t)(at - start), content);
+    case PROTOBUF_C_WIRE_TYPE_32BIT:
+        return (size_t)(at - start) + sizeof(uint32_t);
+    case PROTOBUF_C_WIRE_TYPE_64BIT:
+        return (size_t)(at - start) + sizeof(uint64_t);
+    default:
+        return SIZE_MAX;
+    }
+}
+
+/* A model begins with its IR version, and its fields fill the file. Other files are not read. */
+static convae_status check_fields(int descriptor, const char *path, size_t length)
+{
+    TRY(file_check_length(path, length, ONNX_BYTES_LIMIT));
+    for (size_t field = 0, at = 0; field < CHECKED_FIELDS && at < length; field++) {
+        uint8_t start[FIELD_START_BYTES] = {};
+        TRY(file_read_at(descriptor, path, at, size_min(sizeof start, length - at), start));
+        at = size_add(at, field_bytes(start));
+        if (at > length || (field == 0 && start[0] != IR_VERSION_TAG))
+            return file_locate(path, document_refuse());
+    }
+    return CONVAE_OK;
+}
+
+static convae_status check_outline(const char *path)
+{
+    int descriptor;
+    size_t length;
+    TRY(file_open(path, &descriptor, &length));
+    const convae_status status = check_fields(descriptor, path, length);
+    close(descriptor);
+    return status;
 }
 
 convae_status convae_network_import_onnx(convae_context *context, const char *path,
@@ -92,7 +146,7 @@ convae_status convae_network_import_onnx(convae_context *context, const char *pa
     REQUIRE(network);
     char *bytes;
     size_t length;
-    TRY(check_start(path));
+    TRY(check_outline(path));
     TRY(file_read_all(context, path, ONNX_BYTES_LIMIT, &bytes, &length));
     struct document document;
     convae_network *made = nullptr;
