@@ -29,4 +29,8 @@ convae_status description_check_length(const char *description);
 /* Gives a finished outline random weights and stores it in `result`, or else frees it. */
 convae_status assembly_deliver(convae_network *network, uint64_t seed, convae_network **result);
 
+/* As network_outline, for a description that no user has seen: a message names no line of it. */
+convae_status network_outline_generated(convae_context *context, const char *description,
+                                        convae_network **network);
+
 #endif

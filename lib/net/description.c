@@ -36,8 +36,8 @@ static convae_status parse_statements(convae_context *context, struct scanner *s
     return assembly_finish(*network);
 }
 
-convae_status network_outline(convae_context *context, const char *description,
-                              convae_network **network)
+static convae_status outline(convae_context *context, const char *description, bool names_line,
+                             convae_network **network)
 {
     TRY(description_check_length(description));
     struct scanner scanner = {.at = description, .line = 1};
@@ -48,11 +48,24 @@ convae_status network_outline(convae_context *context, const char *description,
     const convae_status status = parse_statements(context, &scanner, &made);
     if (status != CONVAE_OK) {
         convae_network_free(made);
-        error_locate("line %zu", scanner.line);
+        if (names_line)
+            error_locate("line %zu", scanner.line);
         return status_of_text(status);
     }
     *network = made;
     return CONVAE_OK;
+}
+
+convae_status network_outline(convae_context *context, const char *description,
+                              convae_network **network)
+{
+    return outline(context, description, true, network);
+}
+
+convae_status network_outline_generated(convae_context *context, const char *description,
+                                        convae_network **network)
+{
+    return outline(context, description, false, network);
 }
 
 convae_status convae_network_parse(convae_context *context, const char *description, uint64_t seed,

@@ -177,7 +177,7 @@ static convae_status bout_open(struct bout *bout, size_t batch)
                                  memory_new_raw(context, batch, sizeof(struct verdict)),
                                  .labels = bout->labels};
     if (!bout->samples || !bout->labels || !bout->counts || !bout->judge.verdicts)
-        return CONVAE_ERROR_MEMORY;
+        return FAIL(CONVAE_ERROR_MEMORY, "out of memory for a batch of %zu", batch);
     TRY(objective_init(&bout->objective, bout->network, CONVAE_LOSS_CROSS_ENTROPY));
     TRY(objective_set_truth(&bout->objective, TRUTH_LABELS));
     bout->objective.smoothing = SMOOTHING;

@@ -3,6 +3,8 @@
 
 #include "core/memory.h"
 #include "model/json.h"
+#include "net/assembly.h"
+#include "net/plan.h"
 
 #include <math.h>
 #include <string.h>
@@ -56,9 +58,12 @@ static convae_status outline(convae_context *context, const struct family *famil
     text_append(&text, "input " SHAPE_FORMAT "\n", SHAPE_FIELDS(family->input));
     family->describe(family, maps, &text);
     char *description = text_finish(&text);
-    const convae_status status =
-        description ? network_outline(context, description, network) : CONVAE_ERROR_MEMORY;
+    const convae_status status = description
+                                     ? network_outline_generated(context, description, network)
+                                     : CONVAE_ERROR_MEMORY;
     memory_free(context, description);
+    if (status != CONVAE_OK)
+        error_locate("the %s with %u maps", family->job, maps);
     return status;
 }
 
@@ -84,6 +89,18 @@ static convae_status choose_maps(convae_context *context, const struct family *f
     return CONVAE_OK;
 }
 
+/* A plan needs no weights, so an impossible batch can be refused before they are drawn. */
+static convae_status try_batch(const convae_network *network, size_t batch)
+{
+    /* A classifier's softmax is part of its loss. */
+    const int last_layer = (int)network->layer_count - 1 - (network_classes(network) > 0);
+    struct plan *plan;
+    TRY(plan_new(network, &(struct plan_request){PLAN_TRAIN, batch, last_layer, LAYER_NONE, 0},
+                 &plan));
+    plan_free(plan);
+    return CONVAE_OK;
+}
+
 convae_status design_network(convae_context *context, const struct family *family, uint32_t maps,
                              struct terms *terms, convae_network **network)
 {
@@ -95,7 +112,9 @@ convae_status design_network(convae_context *context, const struct family *famil
     terms->maps = maps;
     convae_network *made;
     TRY(outline(context, family, maps, &made));
-    convae_status status = network_allocate(made);
+    convae_status status = terms->options.batch ? try_batch(made, terms->options.batch) : CONVAE_OK;
+    if (status == CONVAE_OK)
+        status = network_allocate(made);
     if (status == CONVAE_OK) {
         network_initialise(made, terms->options.seed);
         status = network_set_job(made, family->job, "{}");

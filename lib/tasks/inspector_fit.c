@@ -12,6 +12,7 @@
 
 enum {
     USUAL_SIDE = 192,
+    LEAST_SIDE = 1 << INSPECTOR_DEPTH, /* No image is shrunk further. */
     PATCH_SIDE = 64,
     MOST_HELD_BACK = 1000,
 };
@@ -65,6 +66,9 @@ static convae_status call_open(struct call *call, const convae_network *network,
         return FAIL(CONVAE_ERROR_ARGUMENT,
                     "the share of false alarms must be above 0 and below 1, not %g", *false_alarms);
     *false_alarms = *false_alarms > 0 ? *false_alarms : USUAL_FALSE_ALARMS;
+    if (call->design.side > 0 && call->design.side < LEAST_SIDE)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "the side must be at least %d, not %u", LEAST_SIDE,
+                    call->design.side);
     const double choices[] = {call->design.maps, call->design.side, *false_alarms};
     TRY(terms_open(&call->terms, INSPECTOR_JOB, choices, COUNT_OF(choices), data, network));
     convae_dataset *good;

@@ -185,7 +185,7 @@ convae_status restorer_train(convae_network *network, const convae_dataset *data
     double *losses =
         memory_new_raw(network->context, size_max(batch, VALIDATION_PATCHES), sizeof *losses);
     if (!losses)
-        return CONVAE_ERROR_MEMORY;
+        return FAIL(CONVAE_ERROR_MEMORY, "out of memory for a batch of %zu", batch);
     struct practice practice = {{network, data, damage, batch, 0, losses},
                                 {network, held_out, damage, VALIDATION_PATCHES, 0, losses}};
     const double least_steps = terms->options.epochs > 0 ? 1 : LEAST_EPOCH_STEPS;

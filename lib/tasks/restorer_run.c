@@ -1,5 +1,6 @@
 /* Running a restorer on an image of any size, tile by tile. */
 #include "core/memory.h"
+#include "net/assembly.h"
 #include "net/boundary.h"
 #include "net/predict.h"
 #include "tasks/patch.h"
@@ -118,7 +119,8 @@ static convae_status resize(const convae_network *network, convae_shape shape,
                 strchr(network->description, '\n'));
     char *description = text_finish(&text);
     const convae_status status =
-        description ? network_outline(network->context, description, resized) : CONVAE_ERROR_MEMORY;
+        description ? network_outline_generated(network->context, description, resized)
+                    : CONVAE_ERROR_MEMORY;
     memory_free(network->context, description);
     TRY(status);
     if ((*resized)->value_count != network->value_count ||

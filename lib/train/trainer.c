@@ -160,7 +160,7 @@ static convae_status replace_plan(convae_trainer *trainer, size_t index,
     kept->verdicts =
         memory_new_raw(trainer->network->context, request->samples, sizeof *kept->verdicts);
     if (!kept->verdicts)
-        return CONVAE_ERROR_MEMORY;
+        return FAIL(CONVAE_ERROR_MEMORY, "out of memory for a batch of %zu", request->samples);
     return plan_new(trainer->network, request, &kept->plan);
 }
 

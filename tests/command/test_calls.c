@@ -24,6 +24,7 @@ static const struct refusal wrong_calls[] = {
     {"info --threads 4294967296", "not '4294967296'"},
     {"info --seed 1", "info has no use for --seed"},
     {"eval model digits --epochs 1", "eval has no use for --epochs"},
+    {"eval model digits --reject-to 500", "from 0 to 100, not 500"},
     {"pretrain lenet5 digits -o never --labelled 10", "pretrain has no use for --labelled"},
     {"bench lenet5 fit", "train or predict, not 'fit'"},
     {TRAIN "--epochs 1.5", "--epochs takes a whole number"},
@@ -52,6 +53,16 @@ static const struct refusal failures[] = {
     {"info absent.net", "absent.net"},
     {"eval classifier.net digits", "classifier.net"},
     {"train lenet5 absent -o never", "absent"},
+    /* The data's paths are checked before the network is made. */
+    {"train no.net absent -o never", "open absent"},
+    {"train no.net digits --labels absent -o never", "open absent"},
+    {"pretrain no.net digits --unlabelled absent -o never", "open absent"},
+    {"train denoiser digits --noise 25 --batch 2000000000 -o never", "batch of 2000000000"},
+    {"train classifier digits --batch 2000000000 -o never", "batch of 2000000000"},
+    {"train inspector unlabelled --batch 2000000000 -o never", "batch of 2000000000"},
+    {"train inspector unlabelled --maps 512 -o never", "the inspector with 512 maps: layer"},
+    {"train inspector unlabelled --side 7 -o never", "at least 8, not 7"},
+    {"bench vgg-small train --batch 1000 --memory 4M", "a batch of 1000 needs"},
     {"train lenet5 digits --labelled 2001 -o never", "2001"},
     {"pretrain lenet5 digits --stages c9 -o never", "c9"},
     {"train lenet5 digits -o absent/model", "absent/model"},
@@ -79,6 +90,7 @@ END_TEST
 
 START_TEST(a_failure_gives_status_1_before_any_training)
 {
+    shell("ln -s digits/t10k-images-idx3-ubyte unlabelled");
     assert_refused(&failures[_i], 1);
 }
 END_TEST

@@ -10,6 +10,7 @@
 enum {
     DEFAULT_BATCH = 64,
     DEFAULT_SECONDS = 1,
+    WARM_UP_SAMPLES = 64,
     LEAST_CALLS = 3,
     MOST_CALLS = 1 << 20,
 };
@@ -73,7 +74,10 @@ static outcome report(const struct call *call, const struct timings *timings)
 static outcome measure(const struct workload *workload, struct timings *timings)
 {
     const double seconds = workload->call->seconds > 0 ? workload->call->seconds : DEFAULT_SECONDS;
+    /* The first call may refuse a huge batch, so that is filled whole only afterwards. */
+    workload_fill(workload, WARM_UP_SAMPLES);
     TRY(time_calls(workload, WARM_UP_SHARE * seconds, 1, timings));
+    workload_fill(workload, SIZE_MAX);
     steps_forget(&workload->call->steps);
     TRY(time_calls(workload, (1 - WARM_UP_SHARE) * seconds, LEAST_CALLS, timings));
     return report(workload->call, timings);

@@ -44,6 +44,9 @@ static outcome eval(struct call *call)
 {
     if (call->reject != 0 && call->reject_to != 0)
         return wrong_call(call, "give only one of --reject and --reject-to");
+    if (call->reject_to > 100)
+        return wrong_call(call, "--reject-to takes a percentage from 0 to 100, not %g",
+                          call->reject_to);
     TRY(call_check_other_outputs(call));
     TRY(job_open_model(call));
     TRY(call_open_data(call, CONVAE_SPLIT_TEST));

@@ -54,7 +54,7 @@ static convae_status learn(struct call *call, const struct training *training,
 
 static outcome pretrain(struct call *call)
 {
-    TRY(training_check_outputs(call));
+    TRY(training_check_paths(call));
     TRY(call_open_net(call));
     call->stack_options.seed = call->train_options.seed;
     call->stack_options.untied = call->untied;

@@ -27,7 +27,7 @@ static convae_status fit(struct call *call, const convae_train_options *options)
 
 static outcome train(struct call *call)
 {
-    TRY(training_check_outputs(call));
+    TRY(training_check_paths(call));
     TRY(job_open_net(call));
     if (call->unlabelled && call->network_info.classes && !call->job)
         return wrong_call(call,

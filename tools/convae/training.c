@@ -4,7 +4,10 @@
 #include "checkpoint.h"
 #include "output.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <string.h>
+#include <unistd.h>
 
 static const int stop_signals[] = {SIGINT, SIGTERM};
 static struct sigaction usual_actions[COUNT(stop_signals)];
@@ -25,11 +28,18 @@ static int on_progress(void *user, const convae_progress *now)
     return interrupted;
 }
 
-outcome training_check_outputs(struct call *call)
+outcome training_check_paths(struct call *call)
 {
     TRY(call_check_output(call, true));
     TRY(checkpoint_choose(call));
-    return call_check_other_outputs(call);
+    TRY(call_check_other_outputs(call));
+    const char *const inputs[] = {call->operands[1], call->data_options.labels,
+                                  call->data_options.targets, call->unlabelled};
+    for (size_t i = 0; i < COUNT(inputs); i++) {
+        if (inputs[i] && access(inputs[i], R_OK) != 0)
+            return failure("cannot open %s: %s", inputs[i], strerror(errno));
+    }
+    return SUCCESS;
 }
 
 outcome training_begin(struct call *call, struct training *training, convae_train_options *options)

@@ -11,7 +11,8 @@ struct training {
     convae_curve *curve; /* The call's, or NULL. */
 };
 
-outcome training_check_outputs(struct call *call);
+/* Refuses bad outputs and missing data. Call it first: a large network takes seconds to make. */
+outcome training_check_paths(struct call *call);
 
 /* Gives the options for a run that starts now and reports to `training`. Ctrl-C then cancels it. */
 outcome training_begin(struct call *call, struct training *training, convae_train_options *options);

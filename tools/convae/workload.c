@@ -10,15 +10,13 @@
 static const double LEARNING_RATE = 1e-7;
 static const double MOMENTUM = 0.9;
 
-static outcome wrap_random(const struct call *call, convae_shape shape, struct wrapped *wrapped)
+static outcome wrap_zeros(const struct call *call, convae_shape shape, struct wrapped *wrapped)
 {
     const size_t batch = call->train_options.batch;
-    const size_t each = (size_t)shape.channels * shape.rows * shape.columns;
-    wrapped->values = calloc(batch, each * sizeof(float));
+    wrapped->sample_values = (size_t)shape.channels * shape.rows * shape.columns;
+    wrapped->values = calloc(batch, wrapped->sample_values * sizeof(float));
     if (!wrapped->values)
         return failure("out of memory for a batch of %zux%s", batch, shape_text(shape, 3).text);
-    for (size_t i = 0; i < batch * each; i++)
-        wrapped->values[i] = (float)drand48();
     return checked(
         convae_tensor_wrap(call->context, batch, &shape, wrapped->values, &wrapped->tensor));
 }
@@ -39,19 +37,32 @@ outcome workload_prepare(struct workload *workload, struct call *call, bool trai
     const convae_network_info *info = &call->network_info;
     *workload = (struct workload){.call = call};
     srand48((long)call->train_options.seed);
-    TRY(wrap_random(call, info->input, &workload->inputs));
+    TRY(wrap_zeros(call, info->input, &workload->inputs));
     if (!training)
-        return wrap_random(call, info->output, &workload->outputs);
+        return wrap_zeros(call, info->output, &workload->outputs);
 
     if (info->classes)
         TRY(make_labels(workload));
     else if (memcmp(&info->input, &info->output, sizeof info->input) != 0)
-        TRY(wrap_random(call, info->output, &workload->outputs));
+        TRY(wrap_zeros(call, info->output, &workload->outputs));
     convae_train_options options = call->train_options;
     options.optimizer = CONVAE_OPTIMIZER_SGD;
     options.learning_rate = LEARNING_RATE;
     options.momentum = MOMENTUM;
     return checked(convae_trainer_new(call->network, &options, &call->trainer));
+}
+
+static void fill(const struct wrapped *wrapped, size_t samples)
+{
+    for (size_t i = 0; i < samples * wrapped->sample_values; i++)
+        wrapped->values[i] = (float)drand48();
+}
+
+void workload_fill(const struct workload *workload, size_t samples)
+{
+    const size_t batch = workload->call->train_options.batch;
+    fill(&workload->inputs, samples < batch ? samples : batch);
+    fill(&workload->outputs, samples < batch ? samples : batch);
 }
 
 convae_status workload_run(const struct workload *workload)

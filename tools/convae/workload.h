@@ -6,6 +6,7 @@
 
 struct wrapped {
     float *values;
+    size_t sample_values;
     convae_tensor *tensor;
 };
 
@@ -18,6 +19,8 @@ struct workload {
 
 /* Prepares to train the call's network or to predict with it. Free it even after a failure. */
 outcome workload_prepare(struct workload *workload, struct call *call, bool training);
+/* Gives random values to the batch's first samples, at most `samples`. All begin as zeros. */
+void workload_fill(const struct workload *workload, size_t samples);
 convae_status workload_run(const struct workload *workload);
 void workload_free(struct workload *workload);
 
