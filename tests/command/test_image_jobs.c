@@ -57,6 +57,21 @@ START_TEST(a_classifier_learns_folders_of_mixed_sizes)
 }
 END_TEST
 
+START_TEST(a_spare_output_goes_by_its_number)
+{
+    write_folder("photos/dark", 1, 10);
+    convae_network *network;
+    ASSERT_OK(convae_network_parse(sandbox, "input 1x4x4; dense 3 name=d; softmax", 0, &network));
+    ASSERT_OK(convae_network_set_class_names(network, (const char *[]){"dark", "light", ""}, 3));
+    ASSERT_OK(convae_network_set_array(network, "d.bias", (float[]){0, 0, 99}, 3));
+    ASSERT_OK(convae_network_save(network, "model"));
+    convae_network_free(network);
+    command_run("predict model photos/dark/0.pgm", 0);
+    assert_says("out", "\t2\n");
+    ck_assert_double_eq(json_field(command_json("predict model photos/dark/0.pgm"), "class"), 2);
+}
+END_TEST
+
 START_TEST(names_stay_text_in_the_report)
 {
     write_folder("photos/<b>&", 2, 10);
@@ -162,6 +177,7 @@ void add_tests(TCase *tests)
 {
     use_command(tests);
     tcase_add_test(tests, a_classifier_learns_folders_of_mixed_sizes);
+    tcase_add_test(tests, a_spare_output_goes_by_its_number);
     tcase_add_test(tests, names_stay_text_in_the_report);
     tcase_add_test(tests, cleaned_images_keep_their_names_sizes_and_depths);
     tcase_add_test(tests, an_inspector_reads_mvtecs_layout);

@@ -154,6 +154,13 @@ def test_names_come_back_and_match_by_name(network, bars):
     assert network.evaluate(images[labels == 0], names[labels == 0]).error_percent == 0
 
 
+def test_a_spare_output_goes_by_its_number(network, bars):
+    numbers = network.classify(bars[0]).classes
+    network.class_names = ["" if number == numbers[0] else "named" for number in range(2)]
+    wanted = np.where(numbers == numbers[0], str(numbers[0]), "named")
+    assert np.array_equal(network.classify(bars[0]).names, wanted)
+
+
 def test_names_label_features(random):
     features = random.normal(size=(60, 5))
     names = np.where(features[:, 4] > 0, "high", "low")

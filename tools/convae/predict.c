@@ -18,15 +18,17 @@ static outcome print_class(const struct call *call, size_t sample, int32_t index
 {
     const char *file = convae_dataset_file(call->data, sample);
     const char *name = convae_network_class_name(call->network, (size_t)index);
+    const bool is_named = name && *name; /* A spare output's name is empty. */
     const bool rejected = gap < call->reject;
     if (call->json)
         return print_json(json_pack("{so* so so so so*}", "file", name_json(file), "class",
-                                    name ? json_string(name) : json_integer(index), "confidence",
-                                    number_json(confidence), "gap", number_json(gap), "rejected",
+                                    is_named ? json_string(name) : json_integer(index),
+                                    "confidence", number_json(confidence), "gap", number_json(gap),
+                                    "rejected",
                                     call->reject > 0 ? json_boolean(rejected) : nullptr));
     print_file(file);
     const char *verdict = rejected ? " (rejected)" : "";
-    if (name)
+    if (is_named)
         print_line("%s%s", name, verdict);
     else
         print_line("%" PRId32 "%s", index, verdict);

@@ -405,7 +405,9 @@ class Network:
                 handles = part._handle.pointer, self._handle.pointer
                 check(lib.convae_dataset_classify(*handles, *results))
             names = self._class_names()
-        texts = classes.astype(np.str_) if names is None else np.array(names)[classes]
+        if names is None:
+            return Classification(classes, classes.astype(np.str_), confidences)
+        texts = np.array([name or str(number) for number, name in enumerate(names)])[classes]
         return Classification(classes, texts, confidences)
 
     def evaluate(
