@@ -163,6 +163,19 @@ static convae_status count_steps_in_time(const struct syllabus *syllabus,
     return CONVAE_OK;
 }
 
+struct onlooker {
+    convae_network *reader;
+    const convae_train_options *options;
+};
+
+/* The callback may predict with the reader, whose plans know nothing of the steps. */
+static int report_progress(void *user, const convae_progress *progress)
+{
+    const struct onlooker *onlooker = user;
+    onlooker->reader->revision++;
+    return onlooker->options->progress(onlooker->options->user, progress);
+}
+
 static convae_status run(struct practice *practice, convae_network *reader)
 {
     const struct syllabus *syllabus = practice->syllabus;
@@ -174,10 +187,13 @@ static convae_status run(struct practice *practice, convae_network *reader)
     }
     context_log(reader->context, "batches of about %.0f from %zu strings", practice->strips.strings,
                 syllabus->examples.count);
+    struct terms watched = *terms;
+    watched.options.progress = terms->options.progress ? report_progress : nullptr;
+    watched.options.user = &(struct onlooker){reader, &terms->options};
     /* Both networks lay out their weights alike, so the reader's own are trained in place. */
     float *copied = practice->network->values;
     practice->network->values = reader->values;
-    const convae_status status = drill_run(practice->network, terms, &practice->exercise);
+    const convae_status status = drill_run(practice->network, &watched, &practice->exercise);
     practice->network->values = copied;
     reader->revision++;
     return status;

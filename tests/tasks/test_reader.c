@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "support/sandbox.h"
 #include "tasks/reader.h"
+#include "tensor/tensor.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -152,6 +153,39 @@ START_TEST(a_failed_fit_keeps_its_steps)
     convae_dataset_free(data);
     convae_network_free(failed);
     convae_network_free(stopped);
+}
+END_TEST
+
+/* A copy has prepared no weights, so its outputs are those of the weights as they are now. */
+static int compare_with_a_copy(void *reader, [[maybe_unused]] const convae_progress *progress)
+{
+    convae_network *networks[2] = {reader};
+    ASSERT_OK(convae_network_copy(reader, &networks[1]));
+    const convae_shape output = network_shape(reader, (int)networks[0]->layer_count - 1);
+    convae_tensor *inputs, *outputs[2];
+    ASSERT_OK(convae_tensor_new(sandbox, 1, &networks[0]->input, &inputs));
+    for (uint32_t row = 0; row < inputs->shape.rows; row++)
+        inputs->values[(size_t)row * inputs->shape.columns] = 1;
+    for (size_t i = 0; i < 2; i++) {
+        ASSERT_OK(convae_tensor_new(sandbox, 1, &output, &outputs[i]));
+        ASSERT_OK(convae_network_predict(networks[i], inputs, nullptr, outputs[i]));
+    }
+    assert_close(outputs[0]->values, outputs[1]->values, shape_values(output), 0, "outputs");
+    convae_tensor_free(outputs[0]);
+    convae_tensor_free(outputs[1]);
+    convae_tensor_free(inputs);
+    convae_network_free(networks[1]);
+    return 0;
+}
+
+START_TEST(progress_predicts_with_the_latest_weights)
+{
+    convae_network *reader = train_reader(TRAINING(.steps = 1));
+    convae_dataset *data = draw_strings(usual, 2, 8);
+    ASSERT_OK(convae_reader_fit(
+        reader, data, TRAINING(.epochs = 3, .progress = compare_with_a_copy, .user = reader)));
+    convae_dataset_free(data);
+    convae_network_free(reader);
 }
 END_TEST
 
@@ -319,6 +353,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_reader_learns_from_texts_and_reads_any_size_and_polarity);
     tcase_add_test(tests, errors_count_strings_and_edits);
     tcase_add_test(tests, a_failed_fit_keeps_its_steps);
+    tcase_add_test(tests, progress_predicts_with_the_latest_weights);
     tcase_add_test(tests, a_reader_that_gains_weights_by_sliding_is_not_trained);
     tcase_add_loop_test(tests, paper_margins_and_clutter_leave_a_line_as_it_is, 0, 3);
     tcase_add_loop_test(tests, a_classifier_reads_strings_without_having_seen_one, 0, 2);
