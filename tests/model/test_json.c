@@ -34,7 +34,7 @@ START_TEST(damage_is_placed_in_the_callers_text)
 END_TEST
 
 /* Allocations from number `first` up to `end` fail. */
-static struct {
+static struct failing {
     size_t made, first, end;
 } failing;
 
@@ -54,7 +54,7 @@ static void parse_short_of_memory(const char *text, size_t failures)
     json_set_alloc_funcs(allocate, free);
     bool has_failed = true;
     for (size_t first = 0; has_failed; first++) {
-        failing = (typeof(failing)){0, first, first + failures};
+        failing = (struct failing){0, first, first + failures};
         json_t *value = nullptr;
         const convae_status status = parse(text, &value);
         has_failed = failing.made > first;
