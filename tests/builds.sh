@@ -130,9 +130,9 @@ check_aarch64() {
     printf "[constants]\nroot = '%s'\nsysroot = '%s'\n" "$root" "$sysroot" >"$sysroot.ini"
     configure "$build" --werror -Dauto_features=enabled --cross-file "$root/tests/aarch64.ini" \
         --cross-file "$sysroot.ini" --cross-file "$root/tests/aarch64-whole.ini"
-    # qemu ignores a limit on address space, which one suite is about.
+    # qemu ignores a limit on address space, which two suites are about.
     ((${#suites[@]})) || mapfile -t suites < <(meson test -C "$build" --list --no-rebuild |
-        awk '/ \/ / && $NF != "guest-address_space" { print $NF }')
+        awk '/ \/ / && $NF !~ /^guest-(address_space|command_ends)$/ { print $NF }')
     # OpenBLAS ends its threads just before a fork, after which qemu can hang in the child.
     OPENBLAS_NUM_THREADS=1 CK_TIMEOUT_MULTIPLIER=10 \
         meson test -C "$build" --print-errorlogs --timeout-multiplier 10 "${suites[@]}"
