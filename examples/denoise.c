@@ -32,7 +32,7 @@ int main(int argc, char **argv)
     const convae_denoiser_options design = {.size = sizeof design, .noise = 25};
     const convae_train_options how = {.size = sizeof how, .minutes = strtod(argv[2], NULL)};
     check(convae_denoiser_train(clean, &design, &how, &denoiser));
-    check(convae_denoiser_save(denoiser, noisy, 0, argv[4]));
+    check(convae_denoiser_draw(denoiser, noisy, 0, argv[4]));
 
     convae_network_free(denoiser);
     convae_dataset_free(noisy);

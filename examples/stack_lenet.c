@@ -33,7 +33,7 @@ int main(int argc, char **argv)
 
     convae_stack *stack;
     check(convae_stack_new(lenet, NULL, &stack));
-    check(convae_stack_train(stack, images, NULL));
+    check(convae_stack_fit(stack, images, NULL));
     check(convae_stack_initialise(stack, lenet));
 
     convae_dataset *labelled;

@@ -12,7 +12,7 @@ convae_status convae_python_predict(const convae_python_request *request, size_t
     if (status == CONVAE_OK)
         status = convae_tensor_wrap(context, samples, &request->output, outputs, &results);
     if (status == CONVAE_OK)
-        status = convae_dataset_predict(data, request->network, request->layer, results);
+        status = convae_network_predict_dataset(request->network, data, request->layer, results);
     convae_tensor_free(results);
     convae_dataset_free(data);
     return status;

@@ -12,7 +12,7 @@ typedef struct convae_python_request {
     convae_shape input, output;
 } convae_python_request;
 
-/* Wraps `inputs` of a convae_type and float `outputs`, and runs convae_dataset_predict. */
+/* Wraps `inputs` of a convae_type and float `outputs`, and runs convae_network_predict_dataset. */
 CONVAE_API convae_status convae_python_predict(const convae_python_request *request, size_t samples,
                                                uint32_t type, const void *inputs, void *outputs);
 

@@ -57,7 +57,7 @@ int main(int argc, char **argv)
     convae_stack *stack;
     check(convae_network_parse(context, ENCODER, seed, &encoder));
     check(convae_stack_new(encoder, NULL, &stack));
-    check(convae_stack_train(stack, images, NULL));
+    check(convae_stack_fit(stack, images, NULL));
     export_both(context, stack, labelled, "codes-train.txt", "pixels-train.txt");
     export_both(context, stack, test, "codes-test.txt", "pixels-test.txt");
 

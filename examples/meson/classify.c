@@ -14,7 +14,7 @@ static convae_status print_classes(const convae_network *model, const convae_dat
     convae_status status = convae_dataset_get_info(data, &info);
     int32_t *classes = calloc(info.samples, sizeof *classes);
     if (status == CONVAE_OK)
-        status = convae_dataset_classify(data, model, classes, nullptr);
+        status = convae_network_classify_dataset(model, data, classes, nullptr, nullptr);
     for (size_t i = 0; status == CONVAE_OK && i < info.samples; i++)
         printf("%d\n", classes[i]);
     free(classes);

@@ -34,11 +34,12 @@ unsafe extern "C" {
         dataset: *mut Raw,
     ) -> Status;
     fn convae_dataset_get_info(dataset: Raw, info: *mut DatasetInfo) -> Status;
-    fn convae_dataset_classify(
-        dataset: Raw,
+    fn convae_network_classify_dataset(
         network: Raw,
+        dataset: Raw,
         classes: *mut i32,
         confidences: *mut f32,
+        gaps: *mut f32,
     ) -> Status;
     fn convae_dataset_free(dataset: Raw);
 }
@@ -74,7 +75,8 @@ fn classify(model_path: &CStr, data_path: &CStr) -> Result<Vec<i32>, Box<dyn Err
         check(convae_dataset_open(context.0, data_path.as_ptr(), null(), &mut data.0))?;
         check(convae_dataset_get_info(data.0, &mut info))?;
         let mut classes = vec![0; info.samples.try_into()?];
-        check(convae_dataset_classify(data.0, model.0, classes.as_mut_ptr(), null_mut()))?;
+        let best = classes.as_mut_ptr();
+        check(convae_network_classify_dataset(model.0, data.0, best, null_mut(), null_mut()))?;
         Ok(classes)
     }
 }

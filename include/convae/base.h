@@ -47,7 +47,7 @@ typedef enum convae_status {
     CONVAE_CANCELLED = 8,      /* The progress callback asked to stop. */
 } convae_status;
 
-/* Turns off an option whose default is not zero, such as `validation`. */
+/* Turns off an option whose comment names it, such as `validation`. */
 enum {
     CONVAE_NONE = -1
 };

@@ -128,19 +128,19 @@ CONVAE_API const char *convae_dataset_file(const convae_dataset *dataset, size_t
 CONVAE_API convae_status convae_dataset_read(const convae_dataset *dataset, size_t first,
                                              convae_tensor *batch, int32_t *labels);
 
-/* As convae_network_predict and convae_network_classify, for every sample of a data set. */
-CONVAE_API convae_status convae_dataset_predict(const convae_dataset *dataset,
-                                                const convae_network *network, const char *layer,
-                                                convae_tensor *outputs);
-CONVAE_API convae_status convae_dataset_classify(const convae_dataset *dataset,
-                                                 const convae_network *network, int32_t *classes,
-                                                 float *confidences);
+/* As convae_network_predict, for every sample of a data set. */
+CONVAE_API convae_status convae_network_predict_dataset(const convae_network *network,
+                                                        const convae_dataset *dataset,
+                                                        const char *layer, convae_tensor *outputs);
 
-/* The same, with the gap between each sample's two best outputs, by which to reject it. */
-CONVAE_API convae_status convae_dataset_classify_with_gaps(const convae_dataset *dataset,
-                                                           const convae_network *network,
-                                                           int32_t *classes, float *confidences,
-                                                           float *gaps);
+/*
+ * As convae_network_classify, for every sample of a data set. `gaps`, unless it is NULL, takes the
+ * gap between each sample's two best outputs, by which to reject it.
+ */
+CONVAE_API convae_status convae_network_classify_dataset(const convae_network *network,
+                                                         const convae_dataset *dataset,
+                                                         int32_t *classes, float *confidences,
+                                                         float *gaps);
 
 /*
  * Writes a tensor as LIBSVM's text, one sample to a line, with the labels of the data set that it

@@ -47,7 +47,7 @@ CONVAE_API convae_status convae_denoiser_clean(const convae_network *denoiser,
                                                convae_tensor *cleaned);
 
 /* Cleans one sample into a PNG file: of 8 bits if the sample has them, and otherwise of 16. */
-CONVAE_API convae_status convae_denoiser_save(const convae_network *denoiser,
+CONVAE_API convae_status convae_denoiser_draw(const convae_network *denoiser,
                                               const convae_dataset *data, size_t sample,
                                               const char *path);
 

@@ -94,7 +94,10 @@ CONVAE_API convae_status convae_network_get_array(const convae_network *network,
 CONVAE_API convae_status convae_network_set_array(convae_network *network, const char *name,
                                                   const float *values, size_t count);
 
-/* Training leaves a frozen layer's arrays alone, a batchnorm's running statistics included. */
+/*
+ * Training leaves a frozen layer's arrays alone, a batchnorm's running statistics included. A model
+ * file does not keep this.
+ */
 CONVAE_API convae_status convae_network_freeze(convae_network *network, const char *layer,
                                                int frozen);
 
@@ -113,8 +116,13 @@ CONVAE_API convae_status convae_network_set_preprocessing(convae_network *networ
 CONVAE_API convae_status convae_network_set_class_names(convae_network *network,
                                                         const char *const *names, size_t count);
 
-/* A class's name, valid until names are set again, or NULL if it has none. */
+/* A class's name, valid until names are set again. NULL if it has none, or an empty one. */
 CONVAE_API const char *convae_network_class_name(const convae_network *network, size_t index);
+
+/* Gives the shape of a sample that convae_network_predict writes, and, unless NULL, its rank. */
+CONVAE_API convae_status convae_network_get_output_shape(const convae_network *network,
+                                                         const char *layer, convae_shape *shape,
+                                                         uint32_t *rank);
 
 /*
  * Writes the outputs of the named layer, or of the last if `layer` is NULL, for a batch of any

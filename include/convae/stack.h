@@ -45,8 +45,8 @@ CONVAE_API void convae_stack_free(convae_stack *stack);
  * Trains each stage in turn on the codes of those below. Labels and targets are not read. Epochs
  * and steps count for each stage, and minutes for them all.
  */
-CONVAE_API convae_status convae_stack_train(convae_stack *stack, const convae_dataset *data,
-                                            const convae_train_options *options);
+CONVAE_API convae_status convae_stack_fit(convae_stack *stack, const convae_dataset *data,
+                                          const convae_train_options *options);
 
 /*
  * Gives `network` the trained stack's preprocessing and its weights up to the top stage. Those

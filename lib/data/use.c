@@ -108,11 +108,12 @@ static struct sample_source source_of(struct feed *feed)
     return (struct sample_source){feed->dataset->count, feed_load, feed, feed_scratch(feed)};
 }
 
-convae_status convae_dataset_predict(const convae_dataset *dataset, const convae_network *network,
-                                     const char *layer, convae_tensor *outputs)
+convae_status convae_network_predict_dataset(const convae_network *network,
+                                             const convae_dataset *dataset, const char *layer,
+                                             convae_tensor *outputs)
 {
-    REQUIRE(dataset);
     REQUIRE(network);
+    REQUIRE(dataset);
     REQUIRE(outputs);
     struct feed feed;
     TRY(feed_init(&feed, dataset, network));
@@ -120,31 +121,15 @@ convae_status convae_dataset_predict(const convae_dataset *dataset, const convae
     return network_predict(network, &source, layer, outputs);
 }
 
-static convae_status classify(const convae_dataset *dataset, const convae_network *network,
-                              struct answers answers)
+convae_status convae_network_classify_dataset(const convae_network *network,
+                                              const convae_dataset *dataset, int32_t *classes,
+                                              float *confidences, float *gaps)
 {
+    REQUIRE(network);
+    REQUIRE(dataset);
+    REQUIRE(classes);
     struct feed feed;
     TRY(feed_init(&feed, dataset, network));
     const struct sample_source source = source_of(&feed);
-    return network_classify(network, &source, answers);
-}
-
-convae_status convae_dataset_classify(const convae_dataset *dataset, const convae_network *network,
-                                      int32_t *classes, float *confidences)
-{
-    REQUIRE(dataset);
-    REQUIRE(network);
-    REQUIRE(classes);
-    return classify(dataset, network, (struct answers){classes, confidences, nullptr});
-}
-
-convae_status convae_dataset_classify_with_gaps(const convae_dataset *dataset,
-                                                const convae_network *network, int32_t *classes,
-                                                float *confidences, float *gaps)
-{
-    REQUIRE(dataset);
-    REQUIRE(network);
-    REQUIRE(classes);
-    REQUIRE(gaps);
-    return classify(dataset, network, (struct answers){classes, confidences, gaps});
+    return network_classify(network, &source, (struct answers){classes, confidences, gaps});
 }

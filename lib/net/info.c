@@ -154,6 +154,19 @@ convae_status convae_network_get_layer_info(const convae_network *network, size_
     return sized_write(info, &own, sizeof own);
 }
 
+convae_status convae_network_get_output_shape(const convae_network *network, const char *layer,
+                                              convae_shape *shape, uint32_t *rank)
+{
+    REQUIRE(network);
+    REQUIRE(shape);
+    int index;
+    TRY(network_find_layer(network, layer, &index));
+    *shape = network_shape(network, index);
+    if (rank)
+        *rank = index == LAYER_INPUT ? network->input_rank : layer_rank(&network->layers[index]);
+    return CONVAE_OK;
+}
+
 convae_status convae_network_get_array_info(const convae_network *network, size_t index,
                                             convae_array_info *info)
 {

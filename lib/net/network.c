@@ -175,5 +175,5 @@ const char *convae_network_class_name(const convae_network *network, size_t inde
 {
     if (!network || !network->class_names || index >= network_classes(network))
         return nullptr;
-    return network->class_names[index];
+    return *network->class_names[index] ? network->class_names[index] : nullptr;
 }

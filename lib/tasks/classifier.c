@@ -211,7 +211,7 @@ static convae_status start_from_stack(struct call *call, convae_network *network
                                            .progress = report_stack, .user = given};
     convae_stack *stack;
     TRY(convae_stack_new(network, &design, &stack));
-    convae_status status = convae_stack_train(stack, call->coaching.data.training, &training);
+    convae_status status = convae_stack_fit(stack, call->coaching.data.training, &training);
     if (status == CONVAE_OK)
         status = convae_stack_initialise(stack, network);
     convae_stack_free(stack);

@@ -76,7 +76,7 @@ convae_status convae_denoiser_clean(const convae_network *denoiser, const convae
     return clean(denoiser, image, (struct canvas){.planes = cleaned->values});
 }
 
-convae_status convae_denoiser_save(const convae_network *denoiser, const convae_dataset *data,
+convae_status convae_denoiser_draw(const convae_network *denoiser, const convae_dataset *data,
                                    size_t sample, const char *path)
 {
     REQUIRE(denoiser);

@@ -27,7 +27,7 @@ static void append_class(struct caption *caption, const convae_network *network,
     const size_t length = strlen(caption->text);
     const char *name = convae_network_class_name(network, (size_t)class);
     char *end = caption->text + length;
-    if (name && *name && strlen(name) <= LONGEST_NAME && font_can_write(name))
+    if (name && strlen(name) <= LONGEST_NAME && font_can_write(name))
         (void)snprintf(end, sizeof caption->text - length, "%s%s", before, name);
     else
         (void)snprintf(end, sizeof caption->text - length, "%s%d", before, class);

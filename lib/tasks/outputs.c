@@ -38,7 +38,7 @@ static convae_status sheet_init(struct sheet *sheet, const convae_network *netwo
     TRY(shown_samples_init(&sheet->samples, network, data, nullptr, samples));
     TRY(convae_tensor_new(network->context, samples, &shape, &sheet->outputs));
     const char *name = layer == LAYER_INPUT ? "input" : network->layers[layer].options.name;
-    return convae_dataset_predict(sheet->samples.data, network, name, sheet->outputs);
+    return convae_network_predict_dataset(network, sheet->samples.data, name, sheet->outputs);
 }
 
 /* Each sample takes a band: itself, and then its maps, which share one contrast. */

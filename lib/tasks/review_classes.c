@@ -12,7 +12,7 @@ static void name_class(const struct review *review, const char *before, size_t i
 {
     const char *name = convae_network_class_name(review->network, index);
     text_append(review->page, "%s", before);
-    if (name && *name)
+    if (name)
         html_text(review->page, name);
     else
         text_append(review->page, "%zu", index);

@@ -11,7 +11,7 @@ static convae_status encode(const struct autoencoder *autoencoder, const convae_
     const convae_shape shape = network_shape(source, below);
     const size_t samples = dataset_info(data).samples;
     TRY(convae_tensor_new(source->context, samples, &shape, codes));
-    TRY(convae_dataset_predict(data, source, name_of_layer(source, below), *codes));
+    TRY(convae_network_predict_dataset(source, data, name_of_layer(source, below), *codes));
     return convae_dataset_wrap(source->context, samples, &shape, CONVAE_TYPE_FLOAT32,
                                convae_tensor_values(*codes), nullptr, encoded);
 }

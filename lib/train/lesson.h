@@ -6,7 +6,7 @@
 #include "train/loop.h"
 #include "train/stack.h"
 
-/* One call of convae_stack_train. */
+/* One call of convae_stack_fit. */
 struct course {
     convae_stack *stack;
     convae_train_options options;

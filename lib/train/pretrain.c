@@ -171,8 +171,8 @@ static convae_status run_course(struct course *course, const convae_dataset *dat
     return CONVAE_OK;
 }
 
-convae_status convae_stack_train(convae_stack *stack, const convae_dataset *data,
-                                 const convae_train_options *options)
+convae_status convae_stack_fit(convae_stack *stack, const convae_dataset *data,
+                               const convae_train_options *options)
 {
     REQUIRE(stack);
     REQUIRE(data);

@@ -137,7 +137,8 @@ convae_status convae_stack_encode(const convae_stack *stack, const convae_datase
     if (stack->trained_stages < stack->stage_count)
         return FAIL(CONVAE_ERROR_STATE, "the stack has not been trained to its top yet");
     const int top = stack->stages[stack->stage_count - 1].last;
-    return convae_dataset_predict(data, stack->network, name_of_layer(stack->network, top), codes);
+    return convae_network_predict_dataset(stack->network, data, name_of_layer(stack->network, top),
+                                          codes);
 }
 
 size_t convae_stack_stages(const convae_stack *stack)

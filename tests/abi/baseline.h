@@ -42,8 +42,7 @@ typedef struct convae_step_profile {
     uint32_t tasks;
     const char *layer;
     const char *pass;
-    const char
-        *algorithm;
+    const char *algorithm;
     double seconds;
     double operations;
 } convae_step_profile;
@@ -105,8 +104,7 @@ typedef struct convae_layer_options {
     uint32_t extra[2];
     uint32_t groups;
     uint32_t no_bias;
-    convae_shape
-        shape;
+    convae_shape shape;
     float amount;
     const char *name;
     const char *source;
@@ -205,6 +203,9 @@ convae_status convae_network_set_preprocessing(convae_network *network,
 convae_status convae_network_set_class_names(convae_network *network,
                                                         const char *const *names, size_t count);
 const char *convae_network_class_name(const convae_network *network, size_t index);
+convae_status convae_network_get_output_shape(const convae_network *network,
+                                                         const char *layer, convae_shape *shape,
+                                                         uint32_t *rank);
 convae_status convae_network_predict(const convae_network *network,
                                                 const convae_tensor *inputs, const char *layer,
                                                 convae_tensor *outputs);
@@ -273,16 +274,13 @@ const char *convae_dataset_text(const convae_dataset *dataset, size_t sample);
 const char *convae_dataset_file(const convae_dataset *dataset, size_t sample);
 convae_status convae_dataset_read(const convae_dataset *dataset, size_t first,
                                              convae_tensor *batch, int32_t *labels);
-convae_status convae_dataset_predict(const convae_dataset *dataset,
-                                                const convae_network *network, const char *layer,
-                                                convae_tensor *outputs);
-convae_status convae_dataset_classify(const convae_dataset *dataset,
-                                                 const convae_network *network, int32_t *classes,
-                                                 float *confidences);
-convae_status convae_dataset_classify_with_gaps(const convae_dataset *dataset,
-                                                           const convae_network *network,
-                                                           int32_t *classes, float *confidences,
-                                                           float *gaps);
+convae_status convae_network_predict_dataset(const convae_network *network,
+                                                        const convae_dataset *dataset,
+                                                        const char *layer, convae_tensor *outputs);
+convae_status convae_network_classify_dataset(const convae_network *network,
+                                                         const convae_dataset *dataset,
+                                                         int32_t *classes, float *confidences,
+                                                         float *gaps);
 convae_status convae_tensor_save_libsvm(const convae_tensor *tensor,
                                                    const convae_dataset *labelled,
                                                    const char *path);
@@ -449,7 +447,7 @@ convae_status convae_denoiser_fit(convae_network *denoiser, const convae_dataset
 convae_status convae_denoiser_clean(const convae_network *denoiser,
                                                const convae_dataset *data, size_t sample,
                                                convae_tensor *cleaned);
-convae_status convae_denoiser_save(const convae_network *denoiser,
+convae_status convae_denoiser_draw(const convae_network *denoiser,
                                               const convae_dataset *data, size_t sample,
                                               const char *path);
 convae_status convae_denoiser_evaluate(const convae_network *denoiser,
@@ -638,8 +636,8 @@ convae_status convae_stack_new(const convae_network *network,
                                           const convae_stack_options *options,
                                           convae_stack **stack);
 void convae_stack_free(convae_stack *stack);
-convae_status convae_stack_train(convae_stack *stack, const convae_dataset *data,
-                                            const convae_train_options *options);
+convae_status convae_stack_fit(convae_stack *stack, const convae_dataset *data,
+                                          const convae_train_options *options);
 convae_status convae_stack_initialise(const convae_stack *stack,
                                                  convae_network *network);
 convae_status convae_stack_unroll(const convae_stack *stack, convae_network **network);

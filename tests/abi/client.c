@@ -124,7 +124,7 @@ START_TEST(a_network_is_pretrained_trained_and_judged)
     convae_stack *stack;
     auto stage = OLD(convae_stage_info, code);
     MUST(convae_stack_new(network, OLD(convae_stack_options, stages, .stages = "0"), &stack));
-    MUST(convae_stack_train(stack, images, STEPS(5)));
+    MUST(convae_stack_fit(stack, images, STEPS(5)));
     MUST(convae_stack_get_stage_info(stack, 0, stage));
     ck_assert_uint_eq(stage->code.channels, 3);
 

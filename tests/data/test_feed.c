@@ -212,12 +212,12 @@ START_TEST(predicting_a_data_set_is_predicting_its_fitted_samples)
     ASSERT_OK(convae_tensor_wrap(sandbox, 200, &output, values[0], &tensors[0]));
     ASSERT_OK(convae_tensor_wrap(sandbox, 200, &output, values[1], &tensors[1]));
     ASSERT_OK(convae_tensor_wrap(sandbox, 200, &network->input, fitted, &tensors[2]));
-    ASSERT_OK(convae_dataset_predict(dataset, network, nullptr, tensors[0]));
+    ASSERT_OK(convae_network_predict_dataset(network, dataset, nullptr, tensors[0]));
     ASSERT_OK(convae_network_predict(network, tensors[2], nullptr, tensors[1]));
     assert_close(values[0], values[1], 800, 1e-6, "outputs");
 
     int32_t classes[2][200];
-    ASSERT_OK(convae_dataset_classify(dataset, network, classes[0], nullptr));
+    ASSERT_OK(convae_network_classify_dataset(network, dataset, classes[0], nullptr, nullptr));
     ASSERT_OK(convae_network_classify(network, tensors[2], classes[1], nullptr));
     ck_assert_mem_eq(classes[0], classes[1], sizeof classes[0]);
     for (size_t i = 0; i < COUNT_OF(tensors); i++)

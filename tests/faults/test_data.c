@@ -112,9 +112,9 @@ START_TEST(reading)
     SURVIVES(convae_dataset_get_info(N(data), N(SIZED(convae_dataset_info))));
     SURVIVES(convae_dataset_get_shape(N(data), 0, N(&(convae_shape){})));
     SURVIVES(convae_dataset_read(N(data), 0, N(scene.inputs), classes));
-    SURVIVES(convae_dataset_predict(N(data), N(network), nullptr, N(scene.outputs)));
-    SURVIVES(convae_dataset_classify(N(data), N(network), N(classes), numbers));
-    SURVIVES(convae_dataset_classify_with_gaps(N(data), N(network), N(classes), nullptr, numbers));
+    SURVIVES(convae_network_predict_dataset(N(network), N(data), nullptr, N(scene.outputs)));
+    SURVIVES(convae_network_classify_dataset(N(network), N(data), N(classes), numbers, nullptr));
+    SURVIVES(convae_network_classify_dataset(N(network), N(data), N(classes), nullptr, numbers));
 }
 END_TEST
 

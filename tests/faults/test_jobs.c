@@ -44,7 +44,7 @@ START_TEST(denoisers)
     SURVIVES_TRAINING(convae_denoiser_fit(N(scene.network), N(data), design, BRIEFLY));
     const convae_network *network = scene.network;
     SURVIVES(convae_denoiser_clean(N(network), N(data), 0, N(image)));
-    SURVIVES(convae_denoiser_save(N(network), N(data), 0, N(OUT)));
+    SURVIVES(convae_denoiser_draw(N(network), N(data), 0, N(OUT)));
     SURVIVES(convae_denoiser_evaluate(N(network), N(data), design,
                                       N(SIZED(convae_denoiser_evaluation))));
     SURVIVES(convae_network_write_html(N(network), N(data), nullptr,

@@ -49,6 +49,7 @@ START_TEST(using_networks)
     int32_t classes[SAMPLES];
     SURVIVES(convae_network_get_info(N(network), N(SIZED(convae_network_info))));
     SURVIVES(convae_network_get_layer_info(N(network), 0, N(SIZED(convae_layer_info))));
+    SURVIVES(convae_network_get_output_shape(N(network), "input", N(&(convae_shape){}), nullptr));
     SURVIVES(convae_network_get_array_info(N(network), 0, N(SIZED(convae_array_info))));
     SURVIVES(convae_network_get_step(N(network), N(&(double){0}), N(&(double){0})));
     SURVIVES(convae_network_get_array(N(network), N("c.bias"), N(values), 4));

@@ -108,7 +108,7 @@ END_TEST
 static convae_status pretrain(const convae_train_options *options)
 {
     TRY(convae_stack_new(scene.network, ALL_STAGES, &scene.stack));
-    return convae_stack_train(N(scene.stack), N(scene.data), options);
+    return convae_stack_fit(N(scene.stack), N(scene.data), options);
 }
 
 START_TEST(stacks)

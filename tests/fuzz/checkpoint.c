@@ -61,7 +61,7 @@ static convae_status run_stack(convae_network *network, const convae_dataset *da
 {
     convae_stack *stack;
     TRY(convae_stack_new(network, nullptr, &stack));
-    const convae_status status = convae_stack_train(stack, data, options);
+    const convae_status status = convae_stack_fit(stack, data, options);
     convae_stack_free(stack);
     return status;
 }

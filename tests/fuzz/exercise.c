@@ -32,7 +32,7 @@ static void predict_and_train(convae_context *context, convae_network *network,
     convae_tensor *outputs = nullptr;
     if (convae_network_get_info(network, &info) == CONVAE_OK &&
         convae_tensor_new(context, samples, &info.output, &outputs) == CONVAE_OK)
-        (void)convae_dataset_predict(data, network, nullptr, outputs);
+        (void)convae_network_predict_dataset(network, data, nullptr, outputs);
     convae_tensor_free(outputs);
     train_briefly(network, data);
 }

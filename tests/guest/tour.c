@@ -75,7 +75,7 @@ static void learn(convae_context *context, const char *model)
     const convae_dataset_options reading = {sizeof reading, .network = network};
     ASSERT_OK(convae_dataset_open(context, "images", &reading, &images));
     ASSERT_OK(convae_stack_new(network, nullptr, &stack));
-    ASSERT_OK(convae_stack_train(stack, images, &options));
+    ASSERT_OK(convae_stack_fit(stack, images, &options));
     ASSERT_OK(convae_stack_initialise(stack, network));
     ASSERT_OK(convae_trainer_new(network, &options, &trainer));
     ASSERT_OK(convae_trainer_fit(trainer, images));
@@ -94,7 +94,7 @@ static void apply(convae_context *context, const char *model, const char *text, 
     ASSERT_OK(convae_network_load(context, model, &network));
     ASSERT_OK(convae_dataset_open(context, "rows.csv", nullptr, &rows));
     ASSERT_OK(convae_tensor_new(context, SAMPLES, &(convae_shape){2, 1, 1}, &outputs));
-    ASSERT_OK(convae_dataset_predict(rows, network, nullptr, outputs));
+    ASSERT_OK(convae_network_predict_dataset(network, rows, nullptr, outputs));
     ASSERT_OK(convae_tensor_save_libsvm(outputs, rows, text));
     ASSERT_OK(convae_network_write_html(network, rows, nullptr, nullptr, page));
     convae_tensor_free(outputs);

@@ -89,9 +89,9 @@ END
     sed -nE 's/^CONVAE_API convae_status (\w+)\(.*/#define \1(...) must(\1(__VA_ARGS__))/p' \
         "$prefix"/include/convae/*.h
     cat <<END
-#undef convae_stack_train
+#undef convae_stack_fit
 #undef convae_trainer_new
-#define convae_stack_train(stack, data, how) must(convae_stack_train(stack, data, brief(how)))
+#define convae_stack_fit(stack, data, how) must(convae_stack_fit(stack, data, brief(how)))
 #define convae_trainer_new(network, how, made) must(convae_trainer_new(network, brief(how), made))
 
 convae_context *context;

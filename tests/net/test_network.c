@@ -185,6 +185,31 @@ START_TEST(a_copy_has_everything_and_shares_nothing)
 }
 END_TEST
 
+START_TEST(an_output_has_a_shape_and_a_rank)
+{
+    static const struct {
+        const char *layer;
+        convae_shape shape;
+        uint32_t rank;
+    } cases[] = {{"INPUT", {2, 6, 5}, 3},
+                 {"maps", {3, 4, 3}, 3},
+                 {"Maps", {7, 1, 1}, 1},
+                 {nullptr, {4, 1, 1}, 1}};
+    convae_network *network =
+        described("input 2x6x5; conv 3 3 name=maps; dense 7 name=Maps; dense 4", 0);
+    convae_shape shape;
+    uint32_t rank;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ASSERT_OK(convae_network_get_output_shape(network, cases[i].layer, &shape, &rank));
+        ck_assert_mem_eq(&shape, &cases[i].shape, sizeof shape);
+        ck_assert_uint_eq(rank, cases[i].rank);
+    }
+    ASSERT_FAILS(convae_network_get_output_shape(network, "MAPS", &shape, nullptr),
+                 CONVAE_ERROR_ARGUMENT, "no layer named 'MAPS'");
+    convae_network_free(network);
+}
+END_TEST
+
 #define ASSERT_REFUSED(call, message) ASSERT_FAILS(call, CONVAE_ERROR_ARGUMENT, message)
 
 START_TEST(wrong_calls_change_nothing)
@@ -287,6 +312,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_large_table_survives_a_copy);
     tcase_add_test(tests, wrong_layers_are_refused);
     tcase_add_test(tests, a_copy_has_everything_and_shares_nothing);
+    tcase_add_test(tests, an_output_has_a_shape_and_a_rank);
     tcase_add_test(tests, wrong_calls_change_nothing);
     tcase_add_test(tests, any_allocation_may_fail);
 }

@@ -51,7 +51,9 @@ def test_every_form_gives_numpys_outputs(network, bars, form, count):
     np.testing.assert_allclose(network.predict(given), outputs, atol=1e-5)
     np.testing.assert_allclose(network.predict(given, "p"), pooled, atol=1e-5)
     assert network.predict(given).dtype == np.float32
-    assert np.array_equal(network.classify(given).classes, outputs.argmax(axis=1))
+    found, ranked = network.classify(given), np.sort(outputs, axis=1)
+    assert np.array_equal(found.classes, outputs.argmax(axis=1))
+    np.testing.assert_allclose(found.gaps, ranked[:, -1] - ranked[:, -2], atol=1e-6)
 
 
 def test_random_views_read_as_their_copies(random):

@@ -71,7 +71,7 @@ static inline convae_status run_stack(convae_network **network, const convae_dat
     convae_status status = convae_stack_new(
         *network, &(convae_stack_options){sizeof(convae_stack_options), .stages = "all"}, &stack);
     if (status == CONVAE_OK)
-        status = convae_stack_train(stack, data, options);
+        status = convae_stack_fit(stack, data, options);
     if (status == CONVAE_OK)
         status = convae_stack_unroll(stack, &unrolled);
     convae_stack_free(stack);

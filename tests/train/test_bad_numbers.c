@@ -182,7 +182,7 @@ START_TEST(constant_images_teach_the_shares_of_the_classes)
     const convae_dataset *data =
         make_dataset(make_filled(32, input, values[_i / 2]), make_labels(32, 2));
     convae_network *network = make_network(_i % 2 ? NORMALISED : CLASSIFIER);
-    ASSERT_OK(convae_stack_train(make_stack(network, nullptr), data, OPTIONS(.steps = 3)));
+    ASSERT_OK(convae_stack_fit(make_stack(network, nullptr), data, OPTIONS(.steps = 3)));
     ASSERT_OK(fit(network, data, OPTIONS(.steps = 150, .batch = 32, .learning_rate = 0.05)));
     assert_usable(network);
     ck_assert_double_eq_tol(evaluation_of(network, data).loss, log(2), 0.1);

@@ -443,7 +443,7 @@ START_TEST(what_runs_on_one_rank_alone_says_so)
         convae_trainer_new(
             network, OPTIONS(.ranks = 2, .sum = sum, .optimizer = CONVAE_OPTIMIZER_SDLM), &trainer),
         CONVAE_ERROR_ARGUMENT, "sdlm runs on one rank alone");
-    ASSERT_FAILS(convae_stack_train(make_stack(network, nullptr), data, two), CONVAE_ERROR_ARGUMENT,
+    ASSERT_FAILS(convae_stack_fit(make_stack(network, nullptr), data, two), CONVAE_ERROR_ARGUMENT,
                  "a stack runs on one rank alone");
     ASSERT_FAILS(convae_classifier_train(data, nullptr, two, &made), CONVAE_ERROR_ARGUMENT,
                  "a classifier runs on one rank alone");

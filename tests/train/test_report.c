@@ -77,7 +77,7 @@ START_TEST(a_report_agrees_with_the_outputs)
     const convae_dataset *data = make_dataset(inputs, labels);
     int32_t classes[SAMPLES];
     float got[SAMPLES];
-    ASSERT_OK(convae_dataset_classify_with_gaps(data, network, classes, nullptr, got));
+    ASSERT_OK(convae_network_classify_dataset(network, data, classes, nullptr, got));
     assert_close(got, gaps, SAMPLES, 1e-6, "gaps");
 
     convae_report *report;

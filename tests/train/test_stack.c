@@ -33,7 +33,7 @@ static convae_network *pretrained(const char *description, const convae_dataset 
 {
     convae_network *network = make_network(description);
     convae_stack *stack = make_stack(network, stack_options);
-    ASSERT_OK(convae_stack_train(stack, data, options));
+    ASSERT_OK(convae_stack_fit(stack, data, options));
     ASSERT_OK(convae_stack_initialise(stack, network));
     return network;
 }
@@ -76,7 +76,7 @@ START_TEST(one_stage_unrolls_into_its_own_autoencoder)
     convae_stack *stack =
         make_stack(make_network(encoders[_i / 4]),
                    STACK(.noise = CONVAE_NOISE_GAUSSIAN, .untied = _i & 1, .keep_scale = _i & 2));
-    ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.steps = 30, .validation = CONVAE_NONE)));
+    ASSERT_OK(convae_stack_fit(stack, data, OPTIONS(.steps = 30, .validation = CONVAE_NONE)));
     ck_assert_double_eq_tol(unrolled_loss(stack, data, 0) / stage_of(stack, 0).loss_after, 1, 1e-4);
 }
 END_TEST
@@ -88,9 +88,9 @@ START_TEST(a_second_course_starts_where_the_first_ended)
                                      STACK(.untied = _i & 1, .keep_scale = _i & 2));
     ASSERT_FAILS(convae_stack_encode(stack, data, make_tensor(60, stage_of(stack, 0).code)),
                  CONVAE_ERROR_STATE, "not been trained");
-    ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.steps = 50, .validation = CONVAE_NONE)));
+    ASSERT_OK(convae_stack_fit(stack, data, OPTIONS(.steps = 50, .validation = CONVAE_NONE)));
     const double ended = stage_of(stack, 0).loss_after;
-    ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.steps = 1, .validation = CONVAE_NONE)));
+    ASSERT_OK(convae_stack_fit(stack, data, OPTIONS(.steps = 1, .validation = CONVAE_NONE)));
     ck_assert_double_eq_tol(stage_of(stack, 0).loss_before / ended, 1, 1e-4);
 }
 END_TEST
@@ -105,7 +105,7 @@ START_TEST(a_deep_stack_unrolls_and_gains_from_fine_tuning)
     const convae_dataset *data = make_dataset(make_bars(60, input), nullptr);
     convae_stack *stack =
         make_stack(make_network(encoders[_i]), STACK(.stages = "all", .keep_scale = 1));
-    ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.steps = 600, .validation = CONVAE_NONE)));
+    ASSERT_OK(convae_stack_fit(stack, data, OPTIONS(.steps = 600, .validation = CONVAE_NONE)));
     /* The inputs have unit variance, so answering with their mean would lose 0.5. */
     const double before = unrolled_loss(stack, data, 0);
     ck_assert_double_lt(before, 0.3);
@@ -133,7 +133,7 @@ START_TEST(every_stage_learns_to_reconstruct)
                                       .noise = variant ? CONVAE_NOISE_GAUSSIAN : 0));
         assert_stages(stack, networks[_i].stages);
         ck_assert(isnan(stage_of(stack, 0).loss_after));
-        ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.steps = 250)));
+        ASSERT_OK(convae_stack_fit(stack, data, OPTIONS(.steps = 250)));
         for (size_t i = 0; i < convae_stack_stages(stack); i++)
             ck_assert_double_lt(stage_of(stack, i).loss_after, stage_of(stack, i).loss_before);
         ck_assert_double_lt(stage_of(stack, 0).loss_after, 0.6 * stage_of(stack, 0).loss_before);
@@ -180,7 +180,7 @@ START_TEST(a_stage_is_the_auto_encoder_that_one_would_write)
                 .optimizer = CONVAE_OPTIMIZER_SGD, .schedule = CONVAE_SCHEDULE_CONSTANT);
     convae_stack *stack =
         make_stack(network, STACK(.stages = "a", .noise = CONVAE_NOISE_NONE, .keep_scale = 1));
-    ASSERT_OK(convae_stack_train(stack, data, options));
+    ASSERT_OK(convae_stack_fit(stack, data, options));
     ASSERT_OK(convae_stack_initialise(stack, network));
     ck_assert_double_eq_tol(stage_of(stack, 0).loss_before, evaluation_of(written, data).loss,
                             1e-6);
@@ -228,7 +228,7 @@ START_TEST(initialising_hands_on_the_encoder_and_nothing_else)
     convae_stack *stack = make_stack(make_network(CLASSIFIER), nullptr);
     convae_network *network = make_network(ENCODER "dense 5 name=head; softmax");
     ASSERT_FAILS(convae_stack_initialise(stack, network), CONVAE_ERROR_STATE, "not been trained");
-    ASSERT_OK(convae_stack_train(stack, data, OPTIONS(.epochs = 5, .validation = CONVAE_NONE)));
+    ASSERT_OK(convae_stack_fit(stack, data, OPTIONS(.epochs = 5, .validation = CONVAE_NONE)));
 
     const size_t head_weights = 5 * 8 * 3 * 3;
     const float *head = kept_array(network, "head.weight", head_weights);
@@ -261,8 +261,8 @@ START_TEST(progress_counts_stages_and_can_cancel)
     convae_stack *stack = make_stack(make_network(CLASSIFIER), STACK(.stages = "all"));
     convae_progress last = {};
     ASSERT_FAILS(
-        convae_stack_train(stack, make_dataset(make_bars(40, input), nullptr),
-                           OPTIONS(.epochs = 4, .progress = cancel_in_second_stage, .user = &last)),
+        convae_stack_fit(stack, make_dataset(make_bars(40, input), nullptr),
+                         OPTIONS(.epochs = 4, .progress = cancel_in_second_stage, .user = &last)),
         CONVAE_CANCELLED, "cancelled");
     ck_assert(last.stages == 3 && last.epoch == 1 && last.epochs == 4 && last.samples == 36);
     ck_assert(isfinite(stage_of(stack, 1).loss_after) && isnan(stage_of(stack, 2).loss_after));
@@ -293,7 +293,7 @@ START_TEST(refused_memory_leaks_nothing)
         convae_stack *stack = nullptr;
         status = convae_stack_new(network, nullptr, &stack);
         if (status == CONVAE_OK)
-            status = convae_stack_train(stack, data, OPTIONS(.epochs = 2));
+            status = convae_stack_fit(stack, data, OPTIONS(.epochs = 2));
         convae_stack_free(stack);
         ck_assert(status == CONVAE_OK || status == CONVAE_ERROR_MEMORY);
         ck_assert_uint_eq(workshop.live_allocations, live);

@@ -47,7 +47,7 @@ START_TEST(labels_meet_a_models_classes_by_name)
 {
     const convae_network *network = train_as(NAMES("fox", "cat", "dog"));
     ck_assert_str_eq(convae_network_class_name(network, 2), "fox");
-    ck_assert_str_eq(convae_network_class_name(network, 4), "");
+    ck_assert_ptr_null(convae_network_class_name(network, 4));
     convae_evaluation result;
     ASSERT_OK(evaluate_as(network, NAMES("fox", nullptr, "dog"), &result));
     ck_assert_uint_eq(result.samples, 40);

@@ -35,7 +35,7 @@ static outcome eval(struct call *call)
 
 static outcome clean(const struct call *call, size_t sample, const char *path)
 {
-    TRY(checked(convae_denoiser_save(call->network, call->data, sample, path)));
+    TRY(checked(convae_denoiser_draw(call->network, call->data, sample, path)));
     const char *file = convae_dataset_file(call->data, sample);
     if (call->json)
         return print_json(

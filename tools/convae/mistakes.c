@@ -20,7 +20,7 @@ static void print_row(const struct call *call, size_t label, const uint64_t *row
     for (size_t answer = 0; answer < call->network_info.classes; answer++)
         length += sprintf(line + length, " %*" PRIu64, width, row ? row[answer] : answer);
     const char *name = row ? convae_network_class_name(call->network, label) : nullptr;
-    print_line("%s%s%s", line, name && *name ? "  " : "", name ? name : "");
+    print_line("%s%s%s", line, name ? "  " : "", name ? name : "");
 }
 
 static void print_confusion(const struct call *call, const uint64_t *counts)

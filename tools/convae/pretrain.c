@@ -44,7 +44,7 @@ static convae_status unroll(struct call *call)
 static convae_status learn(struct call *call, const struct training *training,
                            const convae_train_options *options)
 {
-    const convae_status status = convae_stack_train(call->stack, call->data, options);
+    const convae_status status = convae_stack_fit(call->stack, call->data, options);
     if (status != CONVAE_OK && (status != CONVAE_CANCELLED || training->progress.latest.step == 0))
         return status;
     const convae_status taken =

@@ -6,7 +6,7 @@ A job's `train` makes a model, and the model's `fit` trains it further.
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, Unpack, overload
+from typing import Any, Self, Unpack, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -215,7 +215,8 @@ class Denoiser(_AnySizeJob, job="denoiser"):
         return record_of(result, DenoiserEvaluation, error_percent=math.nan)
 
 
-class Inspection(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Inspection:
     """For each image, its score and whether that is above the threshold."""
 
     scores: NDArray[np.float64]
@@ -290,7 +291,8 @@ class Inspector(_AnySizeJob, job="inspector"):
         return record_of(result, InspectorEvaluation, error_percent=math.nan)
 
 
-class Readings(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Readings:
     texts: list[str]
     confidences: NDArray[np.float64]
 

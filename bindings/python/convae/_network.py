@@ -6,7 +6,7 @@ import pathlib
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self, Unpack
+from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -70,12 +70,15 @@ class Evaluation:
     """NaN unless answers can be right or wrong."""
 
 
-class Classification(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Classification:
     """For each sample, its best class's number and name, and that class's probability."""
 
     classes: NDArray[np.int32]
     names: NDArray[np.str_]
     confidences: Floats
+    gaps: Floats
+    """Between the two best outputs. Reject the samples whose gap is small."""
 
 
 class _Output:
@@ -359,8 +362,8 @@ class Network:
 
     def _class_names(self) -> list[str] | None:
         pointer = self._handle.pointer
-        names = (text_of(lib.convae_network_class_name(pointer, i)) for i in range(self.classes))
-        return [name for name in names if name is not None] or None
+        names = [text_of(lib.convae_network_class_name(pointer, i)) for i in range(self.classes)]
+        return [name or "" for name in names] if any(names) else None
 
     # Running it
 
@@ -385,8 +388,8 @@ class Network:
         with self._guard.reading():
             for place, part in dataset._parts(self):
                 tensor = tensor_on(outputs[place], output.shape, self.context._handle)
-                handles = part._handle.pointer, self._handle.pointer
-                check(lib.convae_dataset_predict(*handles, output.name, tensor.pointer))
+                handles = self._handle.pointer, part._handle.pointer
+                check(lib.convae_network_predict_dataset(*handles, output.name, tensor.pointer))
         return outputs
 
     def _room_for(self, samples: Sized, layer: str | None) -> tuple[Floats, Handle]:
@@ -398,17 +401,19 @@ class Network:
     def classify(self, data: Data) -> Classification:
         """Each sample's best class. Classes that have no names are named by their numbers."""
         dataset = self._dataset(data)
-        classes, confidences = np.empty(len(dataset), np.int32), np.empty(len(dataset), np.float32)
+        classes = np.empty(len(dataset), np.int32)
+        confidences, gaps = np.empty((2, len(dataset)), np.float32)
         with self._guard.reading():
             for place, part in dataset._parts(self):
-                results = c_array(classes[place], "int32_t[]"), c_array(confidences[place])
-                handles = part._handle.pointer, self._handle.pointer
-                check(lib.convae_dataset_classify(*handles, *results))
+                best = c_array(classes[place], "int32_t[]")
+                results = best, c_array(confidences[place]), c_array(gaps[place])
+                handles = self._handle.pointer, part._handle.pointer
+                check(lib.convae_network_classify_dataset(*handles, *results))
             names = self._class_names()
         if names is None:
-            return Classification(classes, classes.astype(np.str_), confidences)
+            return Classification(classes, classes.astype(np.str_), confidences, gaps)
         texts = np.array([name or str(number) for number, name in enumerate(names)])[classes]
-        return Classification(classes, texts, confidences)
+        return Classification(classes, texts, confidences, gaps)
 
     def evaluate(
         self,

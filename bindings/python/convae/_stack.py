@@ -54,7 +54,7 @@ class Stack:
         dataset = self._network._dataset(data, split="train")
         training = Training(dataset._charge(options))
         pointers = self._handle.pointer, dataset._handle.pointer, training.pointer
-        return training.run(self._guard, lib.convae_stack_train, *pointers)
+        return training.run(self._guard, lib.convae_stack_fit, *pointers)
 
     def initialise(self, network: Network) -> None:
         """Gives its weights and preprocessing to a network that begins with the same layers."""
