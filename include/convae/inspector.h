@@ -42,8 +42,9 @@ CONVAE_API convae_status convae_inspector_train(const convae_dataset *data,
                                                 convae_network **inspector);
 
 /*
- * Trains an inspector further, and sets its threshold anew. Only `false_alarms` counts. A failure
- * leaves the old weights, which suit the old threshold.
+ * Trains an inspector further, and sets its threshold anew. Of `design`, only `false_alarms`
+ * counts. It and `validation` default to what the inspector had. A failure leaves the old weights,
+ * which suit the old threshold.
  */
 CONVAE_API convae_status convae_inspector_fit(convae_network *inspector, const convae_dataset *data,
                                               const convae_inspector_options *design,

@@ -13,8 +13,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Keeps the noise of a black image from being magnified without bound. */
-constexpr double DARKEST_MEAN = 0.02;
 constexpr int SMOOTHING_ROUNDS = 4;
 constexpr int VIEWS = 4;
 
@@ -33,6 +31,14 @@ static uint32_t prepared_length(uint32_t length, double scale)
     return step * (uint32_t)fmax(floor(length * scale / step), 1);
 }
 
+/* An image whose mean is below one count is black, and its stray counts are not to be magnified. */
+static double darkest_mean(convae_type type)
+{
+    if (type == CONVAE_TYPE_FLOAT32)
+        return FLT_MIN;
+    return 1.0 / (type == CONVAE_TYPE_UINT8 ? UINT8_MAX : UINT16_MAX);
+}
+
 convae_status inspector_prepare(const convae_context *context, const void *state,
                                 struct sample image, struct sample *prepared)
 {
@@ -45,7 +51,8 @@ convae_status inspector_prepare(const convae_context *context, const void *state
     double sum = 0;
     for (size_t i = 0; i < shape_values(shape); i++)
         sum += fabsf(values[i]);
-    const float gain = (float)(1 / fmax(sum / (double)shape_values(shape), DARKEST_MEAN));
+    const float gain =
+        (float)(1 / fmax(sum / (double)shape_values(shape), darkest_mean(image.type)));
     /* The root gives a defect in shadow more of the weight that it has in full light. */
     for (size_t i = 0; i < shape_values(shape); i++)
         values[i] = copysignf(sqrtf(fabsf(values[i]) * gain), values[i]);
@@ -214,6 +221,20 @@ convae_status convae_inspector_inspect(const convae_network *inspector, const co
     return status;
 }
 
+/* Brings any range within 0 to 1, and a dim image's brightest pixel up to mid-grey. */
+static void stretch(float *grey, size_t count)
+{
+    float black = 0, brightest = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        black = grey[i] < black ? grey[i] : black;
+        brightest = grey[i] > brightest ? grey[i] : brightest;
+    }
+    const float range = fmaxf(brightest - black, FLT_MIN);
+    const float span = fmaxf(range, fminf(2 * range, 1));
+    for (size_t i = 0; i < count; i++)
+        grey[i] = (grey[i] - black) / span;
+}
+
 /* Clear at first, then ever more yellow, and red from the threshold up. */
 static void tint(const float *grey, const float *heat, double threshold,
                  const struct picture *picture)
@@ -241,8 +262,10 @@ convae_status inspector_paint(const struct inspector *inspector, const convae_da
     convae_status status = image_fit(context, image, shape, CONVAE_TYPE_FLOAT32, &grey);
     if (status == CONVAE_OK)
         status = picture_init(picture, context, 3, shape.rows, shape.columns);
-    if (status == CONVAE_OK)
+    if (status == CONVAE_OK) {
+        stretch((float *)grey.values, shape_pixels(shape));
         tint(grey.values, heat.values, inspector->threshold, picture);
+    }
     memory_free(context, (void *)grey.values);
     memory_free(context, (void *)heat.values);
     return status;

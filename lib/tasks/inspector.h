@@ -34,7 +34,9 @@ convae_status inspector_paint(const struct inspector *inspector, const convae_da
                               size_t sample, convae_shape shape, double *score,
                               struct picture *picture);
 
-/* By its class, or by a folder that it lies in. */
-bool sample_is_good(const convae_dataset *data, size_t sample);
+typedef bool sample_test(const convae_dataset *data, size_t sample);
+
+/* Tells good samples by their classes and subfolders, or failing that by the data's own folder. */
+sample_test *choose_test_of_good(const convae_dataset *data);
 
 #endif

@@ -1,4 +1,5 @@
 /* Designing and training an inspector, and setting its threshold. docs/inspector.md has more. */
+#include "core/clock.h"
 #include "core/memory.h"
 #include "core/sized.h"
 #include "data/background.h"
@@ -7,6 +8,7 @@
 #include "tasks/inspector.h"
 #include "tasks/twins.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -15,13 +17,21 @@ enum {
     LEAST_SIDE = 1 << INSPECTOR_DEPTH, /* No image is shrunk further. */
     PATCH_SIDE = 64,
     MOST_HELD_BACK = 1000,
+    MOST_TIMED = 16,
 };
 
 constexpr double USUAL_FALSE_ALARMS = 0.05;
 constexpr double HELD_BACK_SHARE = 0.2;
 
+/* What decides how many images are held back. An inspector keeps it for further training. */
+struct quota {
+    double false_alarms;
+    double validation; /* 0 leaves the share to the job. */
+};
+
 struct call {
     convae_inspector_options design;
+    struct quota quota;
     struct terms terms;
     struct split good;
     convae_dataset *prepared; /* Of the good samples that train. */
@@ -29,7 +39,7 @@ struct call {
 
 static convae_status select_good(const convae_dataset *data, convae_dataset **good)
 {
-    TRY(dataset_filter(data, sample_is_good, good));
+    TRY(dataset_filter(data, choose_test_of_good(data), good));
     if (*good && (*good)->count < data->count)
         context_log(data->context, "learning from the %zu good images of %zu", (*good)->count,
                     data->count);
@@ -44,38 +54,33 @@ static convae_status select_good(const convae_dataset *data, convae_dataset **go
 }
 
 /* Enough for the rate of false alarms, if half of the samples are. */
-static size_t held_back(const struct call *call, size_t count)
+static size_t held_back(struct quota quota, size_t count)
 {
-    const double share = call->terms.options.validation;
-    if (share > 0)
-        return (size_t)ceil(share * (double)count);
+    if (quota.validation > 0)
+        return (size_t)ceil(quota.validation * (double)count);
     const double usual = fmin(ceil(HELD_BACK_SHARE * (double)count), MOST_HELD_BACK);
-    return size_min((size_t)fmax(usual, fmin(1 / call->design.false_alarms, (double)count)),
-                    count / 2);
+    return size_min((size_t)fmax(usual, fmin(1 / quota.false_alarms, (double)count)), count / 2);
 }
 
-/* `network` is NULL if the call is to make one. */
-static convae_status call_open(struct call *call, const convae_network *network,
-                               const convae_dataset *data, const convae_inspector_options *design,
-                               const convae_train_options *training)
+static convae_status recall_quota(const convae_network *network, struct quota *quota)
 {
-    double *false_alarms = &call->design.false_alarms;
-    TRY(sized_read(&call->design, sizeof call->design, design));
-    TRY(design_read_terms(&call->terms, training, "an inspector"));
-    if (!(*false_alarms >= 0 && *false_alarms < 1))
-        return FAIL(CONVAE_ERROR_ARGUMENT,
-                    "the share of false alarms must be above 0 and below 1, not %g", *false_alarms);
-    *false_alarms = *false_alarms > 0 ? *false_alarms : USUAL_FALSE_ALARMS;
-    if (call->design.side > 0 && call->design.side < LEAST_SIDE)
-        return FAIL(CONVAE_ERROR_ARGUMENT, "the side must be at least %d, not %u", LEAST_SIDE,
-                    call->design.side);
-    const double choices[] = {call->design.maps, call->design.side, *false_alarms};
-    TRY(terms_open(&call->terms, INSPECTOR_JOB, choices, COUNT_OF(choices), data, network));
+    TRY(settings_number(network, INSPECTOR_JOB, "false_alarms", DBL_TRUE_MIN, 1,
+                        &quota->false_alarms));
+    return settings_number(network, INSPECTOR_JOB, "validation", 0, 1, &quota->validation);
+}
+
+/* `earlier` is NULL for a new inspector. */
+static convae_status hold_back(struct call *call, const convae_dataset *data,
+                               const struct quota *earlier)
+{
     convae_dataset *good;
     TRY(select_good(data, &good));
-    const convae_status status =
-        split_with_twins(good, held_back(call, good->count),
-                         random_derive(call->terms.options.seed, SEED_HOLD_OUT), &call->good);
+    const size_t wanted = held_back(call->quota, good->count);
+    if (earlier && wanted > held_back(*earlier, good->count))
+        context_log(data->context,
+                    "a larger share is held back than before: any that were trained on will make "
+                    "the threshold too low");
+    const convae_status status = split_with_twins(good, wanted, &call->good);
     convae_dataset_free(good);
     TRY(status);
     if (!call->good.held_out || call->terms.options.validation == 0)
@@ -85,17 +90,44 @@ static convae_status call_open(struct call *call, const convae_network *network,
     return CONVAE_OK;
 }
 
+/* `network` is NULL if the call is to make one. */
+static convae_status call_open(struct call *call, const convae_network *network,
+                               const convae_dataset *data, const convae_inspector_options *design,
+                               const convae_train_options *training)
+{
+    TRY(sized_read(&call->design, sizeof call->design, design));
+    TRY(design_read_terms(&call->terms, training, "an inspector"));
+    const double false_alarms = call->design.false_alarms;
+    const double validation = call->terms.options.validation;
+    if (!(false_alarms >= 0 && false_alarms < 1))
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "the share of false alarms must be above 0 and below 1, not %g", false_alarms);
+    if (call->design.side > 0 && call->design.side < LEAST_SIDE)
+        return FAIL(CONVAE_ERROR_ARGUMENT, "the side must be at least %d, not %u", LEAST_SIDE,
+                    call->design.side);
+    struct quota usual = {USUAL_FALSE_ALARMS, 0};
+    if (network)
+        TRY(recall_quota(network, &usual));
+    call->quota = (struct quota){false_alarms > 0 ? false_alarms : usual.false_alarms,
+                                 validation > 0 ? validation : usual.validation};
+    const double choices[] = {call->design.maps, call->design.side, call->quota.false_alarms};
+    TRY(terms_open(&call->terms, INSPECTOR_JOB, choices, COUNT_OF(choices), data, network));
+    return hold_back(call, data, network ? &usual : nullptr);
+}
+
 static void call_close(struct call *call)
 {
     convae_dataset_free(call->prepared);
     split_release(&call->good);
 }
 
-static convae_status store_settings(convae_network *network, const struct inspector *inspector)
+static convae_status store_settings(convae_network *network, const struct inspector *inspector,
+                                    struct quota quota)
 {
-    return settings_store(
-        network, INSPECTOR_JOB,
-        json_pack("{sf sf}", "scale", inspector->scale, "threshold", inspector->threshold));
+    return settings_store(network, INSPECTOR_JOB,
+                          json_pack("{sf sf sf sf}", "scale", inspector->scale, "threshold",
+                                    inspector->threshold, "false_alarms", quota.false_alarms,
+                                    "validation", quota.validation));
 }
 
 /* A new good image is as likely to fall in any gap between the held-back scores. */
@@ -110,7 +142,7 @@ static convae_status set_threshold(const struct call *call, struct inspector *in
         scores[i] = (float)score;
     }
     const double gaps = (double)held->count + 1;
-    const size_t above = size_clamp((size_t)(call->design.false_alarms * gaps), 1, held->count);
+    const size_t above = size_clamp((size_t)(call->quota.false_alarms * gaps), 1, held->count);
     if (status == CONVAE_OK) {
         inspector->threshold = select_rank(scores, held->count, held->count - above);
         context_log(held->context,
@@ -122,16 +154,33 @@ static convae_status set_threshold(const struct call *call, struct inspector *in
     return status;
 }
 
+/* Times a tenth of the threshold's work, and takes the whole of it out of the minutes. */
+static convae_status reserve_time(struct call *call, const struct inspector *inspector)
+{
+    const convae_dataset *held = call->good.held_out;
+    const size_t timed = size_clamp(held->count / 10, 1, MOST_TIMED);
+    const double start = clock_seconds();
+    for (size_t i = 0; i < timed; i++)
+        TRY(inspector_score(inspector, held, range_part(held->count, timed, i).first, &(double){},
+                            nullptr));
+    const double seconds = (clock_seconds() - start) * (double)held->count / (double)timed;
+    call->terms.options.minutes_spent += seconds / 60;
+    context_log(held->context, "keeping %.1f s for the threshold", seconds);
+    return CONVAE_OK;
+}
+
 static convae_status fit(struct call *call, convae_network *network, struct inspector inspector)
 {
     TRY(dataset_convert(call->good.training, inspector_prepare, &inspector, &call->prepared));
+    if (call->terms.options.minutes > 0)
+        TRY(reserve_time(call, &inspector));
     const struct damage damage = {.spoil = add_blemishes, .margin = 8};
     const convae_status status =
         restorer_train(network, call->prepared, nullptr, &damage, &call->terms);
     if (status != CONVAE_OK && status != CONVAE_CANCELLED)
         return status;
     TRY(set_threshold(call, &inspector));
-    TRY(store_settings(network, &inspector));
+    TRY(store_settings(network, &inspector, call->quota));
     return status;
 }
 

@@ -6,24 +6,67 @@
 #include "tasks/inspector.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define GOOD "good ok normal"
 
-bool sample_is_good(const convae_dataset *data, size_t sample)
+/* Below good/, further folders are batches or days. A label from elsewhere counts for more. */
+static bool lies_under_good(const convae_dataset *data, size_t sample, bool starts_under_good)
 {
     const char *text = convae_dataset_text(data, sample);
-    if (text && naming_is_among(text, GOOD))
-        return true;
-    /* Below good/, further folders are batches or days. A label from elsewhere counts for more. */
     const char *file = convae_dataset_file(data, sample);
-    bool is_under_good = false, text_is_folder = !text;
+    bool is_under_good = starts_under_good, text_is_folder = !text;
     for (struct folder_name folder; file && naming_take_folder(&file, "/", &folder);) {
         is_under_good |= naming_is_among(folder.text, GOOD);
         text_is_folder |= text && strcmp(folder.text, text) == 0;
     }
     return is_under_good && text_is_folder;
+}
+
+static bool is_marked_good(const convae_dataset *data, size_t sample)
+{
+    const char *text = convae_dataset_text(data, sample);
+    return (text && naming_is_among(text, GOOD)) || lies_under_good(data, sample, false);
+}
+
+static struct folder_name last_name(const char *path)
+{
+    struct folder_name last = {}, name;
+    while (naming_take_folder(&path, "/", &name))
+        last = name.text[0] ? name : last;
+    if (*path)
+        snprintf(last.text, sizeof last.text, "%s", path);
+    return last;
+}
+
+static bool came_from_good(const convae_dataset *data, size_t sample)
+{
+    const struct store *store = list_store(&data->inputs, sample);
+    if (store->lender)
+        return came_from_good(store->lender, data->inputs.addresses[sample].index);
+    struct folder_name name = last_name(store->name);
+    char whole[PATH_MAX];
+    if ((strcmp(name.text, ".") == 0 || strcmp(name.text, "..") == 0) &&
+        realpath(store->name, whole))
+        name = last_name(whole);
+    return naming_is_among(name.text, GOOD);
+}
+
+static bool is_good_by_origin(const convae_dataset *data, size_t sample)
+{
+    return lies_under_good(data, sample, came_from_good(data, sample));
+}
+
+/* In normal/, with good/ and cracked/ inside, the outer name means something else. */
+sample_test *choose_test_of_good(const convae_dataset *data)
+{
+    for (size_t sample = 0; sample < data->count; sample++) {
+        if (is_marked_good(data, sample))
+            return is_marked_good;
+    }
+    return is_good_by_origin;
 }
 
 struct scored {
@@ -61,6 +104,7 @@ static double ratio(double part, uint64_t whole)
 static convae_status evaluate(const struct inspector *inspector, const convae_dataset *data,
                               struct scored *scored, convae_inspector_evaluation *result)
 {
+    sample_test *const sample_is_good = choose_test_of_good(data);
     double good_scores = 0, flagged[2] = {};
     for (size_t sample = 0; sample < data->count; sample++) {
         const bool is_good = sample_is_good(data, sample);

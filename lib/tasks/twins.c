@@ -3,10 +3,12 @@
 
 #include "core/error.h"
 #include "core/memory.h"
-#include "core/random.h"
 #include "data/convert.h"
+#include "train/digest.h"
 
+#include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     SIDE = 8,
@@ -18,25 +20,40 @@ enum {
 
 /* The correlation of fingerprints above which two images are twins. */
 constexpr float ALIKE = 0.7F;
-/* Keeps the logarithm of black finite. */
-constexpr float GLOW = 0.02F;
+/* This share of an image's mean keeps the logarithm of black finite. */
+constexpr float GLOW = 0.05F;
 
 struct fingerprint {
     float features[FEATURES];
     bool is_held;
 };
 
-/* How a thumbnail's logarithm twists, which neither exposure nor light from one side changes. */
-static convae_status take_fingerprint(const convae_dataset *data, size_t sample, float *features)
+/* A place in the queue for being held out. */
+struct lot {
+    uint32_t digest, sample;
+};
+
+static int compare_lots(const void *a, const void *b)
 {
-    struct sample image, small;
-    TRY(dataset_image(data, sample, &image));
-    TRY(image_fit(data->context, image, (convae_shape){1, SIDE, SIDE}, CONVAE_TYPE_FLOAT32,
-                  &small));
-    float logs[SIDE * SIDE];
+    const struct lot *first = a, *second = b;
+    if (first->digest != second->digest)
+        return first->digest < second->digest ? -1 : 1;
+    return (first->sample > second->sample) - (first->sample < second->sample);
+}
+
+/* How a thumbnail's logarithm twists, which neither exposure nor light from one side changes. */
+static convae_status take_fingerprint(const convae_context *context, struct sample image,
+                                      float *features)
+{
+    struct sample small;
+    TRY(image_fit(context, image, (convae_shape){1, SIDE, SIDE}, CONVAE_TYPE_FLOAT32, &small));
+    const float *values = small.values;
+    float logs[SIDE * SIDE], mean = FLT_MIN;
     for (size_t i = 0; i < COUNT_OF(logs); i++)
-        logs[i] = logf(fabsf(((const float *)small.values)[i]) + GLOW);
-    memory_free(data->context, (void *)small.values);
+        mean += fabsf(values[i]) / (SIDE * SIDE);
+    for (size_t i = 0; i < COUNT_OF(logs); i++)
+        logs[i] = logf(fabsf(values[i]) / mean + GLOW);
+    memory_free(context, (void *)small.values);
     for (size_t i = 0; i < FEATURES; i++) {
         const float *at = logs + i / (SIDE - 1) * SIDE + i % (SIDE - 1);
         features[i] = at[0] - at[1] - at[SIDE] + at[SIDE + 1];
@@ -95,43 +112,51 @@ static size_t hold_with_twins(struct fingerprint *prints, struct range searched,
 }
 
 static convae_status select_side(const convae_dataset *data, const struct fingerprint *prints,
-                                 bool is_held, uint32_t *samples, convae_dataset **selected)
+                                 bool is_held, convae_dataset **selected)
 {
+    uint32_t *samples = memory_new_raw(data->context, data->count, sizeof *samples);
+    if (!samples)
+        return CONVAE_ERROR_MEMORY;
     size_t count = 0;
     for (uint32_t sample = 0; sample < data->count; sample++) {
         if (prints[sample].is_held == is_held)
             samples[count++] = sample;
     }
-    return count > 0 ? dataset_select(data, samples, count, selected) : CONVAE_OK;
+    const convae_status status =
+        count > 0 ? dataset_select(data, samples, count, selected) : CONVAE_OK;
+    memory_free(data->context, samples);
+    return status;
 }
 
-static convae_status part(const convae_dataset *data, size_t wanted, uint64_t seed,
-                          struct fingerprint *prints, uint32_t *order, struct split *split)
+static convae_status part(const convae_dataset *data, size_t wanted, struct fingerprint *prints,
+                          struct lot *order, struct split *split)
 {
     for (uint32_t sample = 0; sample < data->count; sample++) {
-        TRY(take_fingerprint(data, sample, prints[sample].features));
-        order[sample] = sample;
+        struct sample image;
+        TRY(dataset_image(data, sample, &image));
+        TRY(take_fingerprint(data->context, image, prints[sample].features));
+        order[sample] = (struct lot){digest_bytes(0, image.values, sample_bytes(image)), sample};
     }
     standardise(prints, data->count);
-    random_shuffle(&(struct random){seed}, order, data->count);
+    qsort(order, data->count, sizeof *order, compare_lots);
     const size_t most = size_min(size_min(wanted, data->count - wanted) / 2, LARGEST_GROUP);
     for (size_t i = 0, held = 0; held < wanted; i++) {
-        const struct range searched = where_to_search(data->count, wanted, order[i]);
-        if (!prints[order[i]].is_held)
-            held += hold_with_twins(prints, searched, order[i], most);
+        const size_t sample = order[i].sample;
+        if (!prints[sample].is_held)
+            held +=
+                hold_with_twins(prints, where_to_search(data->count, wanted, sample), sample, most);
     }
-    TRY(select_side(data, prints, false, order, &split->training));
-    return select_side(data, prints, true, order, &split->held_out);
+    TRY(select_side(data, prints, false, &split->training));
+    return select_side(data, prints, true, &split->held_out);
 }
 
-convae_status split_with_twins(const convae_dataset *data, size_t held_out, uint64_t seed,
-                               struct split *split)
+convae_status split_with_twins(const convae_dataset *data, size_t held_out, struct split *split)
 {
     struct fingerprint *prints = memory_new(data->context, data->count, sizeof *prints);
-    uint32_t *order = memory_new_raw(data->context, data->count, sizeof *order);
-    const convae_status status = prints && order ? part(data, size_min(held_out, data->count - 1),
-                                                        seed, prints, order, split)
-                                                 : CONVAE_ERROR_MEMORY;
+    struct lot *order = memory_new_raw(data->context, data->count, sizeof *order);
+    const convae_status status =
+        prints && order ? part(data, size_min(held_out, data->count - 1), prints, order, split)
+                        : CONVAE_ERROR_MEMORY;
     memory_free(data->context, prints);
     memory_free(data->context, order);
     return status;

@@ -4,9 +4,10 @@
 
 #include "train/split.h"
 
-/* Holds out `held_out` images or a few more, each with its twins. Release the split even on
- * failure. */
-convae_status split_with_twins(const convae_dataset *data, size_t held_out, uint64_t seed,
-                               struct split *split);
+/*
+ * Holds out `held_out` images or a few more, each with its twins. They are those whose pixels have
+ * the lowest digests, so more data gives nearly the same ones. Release the split even on failure.
+ */
+convae_status split_with_twins(const convae_dataset *data, size_t held_out, struct split *split);
 
 #endif

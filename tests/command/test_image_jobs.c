@@ -144,6 +144,19 @@ START_TEST(an_inspector_reads_mvtecs_layout)
 }
 END_TEST
 
+START_TEST(an_inspector_heeds_the_name_of_the_data_itself)
+{
+    write_folder("Good/mon", 3, 100);
+    write_folder("Good/tue", 2, 110);
+    command_run("train inspector Good/ --maps 2 --steps 1 -o model", 0);
+    ck_assert_double_eq(json_field(command_json("eval model Good"), "good"), 5);
+    ck_assert_double_eq(json_field(command_json("eval model Good/mon/.."), "good"), 5);
+    shell("mv Good/tue Good/ok");
+    ck_assert_double_eq(json_field(command_json("eval model Good"), "good"), 2);
+    ck_assert_double_eq(json_field(command_json("eval model Good/ok"), "good"), 2);
+}
+END_TEST
+
 static const struct {
     const char *words, *answer;
 } wrong_calls[] = {
@@ -181,6 +194,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, names_stay_text_in_the_report);
     tcase_add_test(tests, cleaned_images_keep_their_names_sizes_and_depths);
     tcase_add_test(tests, an_inspector_reads_mvtecs_layout);
+    tcase_add_test(tests, an_inspector_heeds_the_name_of_the_data_itself);
     tcase_add_loop_test(tests, wrong_calls_are_named, 0, COUNT_OF(wrong_calls));
     tcase_add_test(tests, a_cap_on_memory_changes_no_bit);
 }

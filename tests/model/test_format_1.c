@@ -56,7 +56,7 @@ static const struct {
     {FILES(stack), {0.1068074F, -0.02814585F, 0.05100388F, 0.07662982F}},
     {FILES(classifier), {0.1378361F, 0.1378361F, 0.6400059F, 0.2221579F}},
     {FILES(denoiser), {-1.993482F, -2.048163F, -2.003108F, -1.986309F}},
-    {FILES(inspector), {-2.97151F, -2.922183F, -2.939203F, -2.958577F}},
+    {FILES(inspector), {-2.983652F, -2.950249F, -2.961764F, -2.971761F}},
     {FILES(reader), {1.286334F, 0.3053209F, 0.6344091F, 0.5006425F}},
 };
 
@@ -101,8 +101,8 @@ START_TEST(models_give_the_same_outputs)
     if (kind == RUN_INSPECTOR) {
         convae_inspection inspection = {.size = sizeof inspection};
         ASSERT_OK(convae_inspector_inspect(network, data, 1, nullptr, &inspection));
-        ck_assert_double_eq_tol(inspection.score, 0.01137644, 1e-6);
-        ck_assert_double_eq_tol(inspection.threshold, 0.01320589, 1e-8);
+        ck_assert_double_eq_tol(inspection.score, 0.004505745, 1e-6);
+        ck_assert_double_eq_tol(inspection.threshold, 0.005477155, 1e-8);
     }
     if (kind == RUN_READER) {
         convae_reader_evaluation evaluation = {.size = sizeof evaluation};

@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "data/dataset.h"
 #include "support/workshop.h"
+#include "tasks/inspector.h"
 #include "tasks/patch.h"
 #include "tasks/restorer.h"
 #include "tasks/twins.h"
@@ -259,6 +260,120 @@ START_TEST(auroc_counts_pairs_and_the_threshold_keeps_its_rate)
 }
 END_TEST
 
+/* Checks that an image's backdrop shows, and gives its score. */
+static double paint_and_score(const convae_network *network, convae_shape shape, convae_type type,
+                              const void *values)
+{
+    convae_dataset *data;
+    struct inspector inspector;
+    struct picture picture;
+    double score;
+    ASSERT_OK(convae_dataset_wrap(workshop.context, 1, &shape, type, values, nullptr, &data));
+    ASSERT_OK(inspector_open(&inspector, network));
+    inspector.threshold = INFINITY;
+    ASSERT_OK(inspector_paint(&inspector, data, 0, shape, &score, &picture));
+    size_t darkest = UINT8_MAX, brightest = 0;
+    for (size_t i = 0; i < shape_values(picture.shape); i++) {
+        darkest = size_min(darkest, picture.pixels[i]);
+        brightest = size_max(brightest, picture.pixels[i]);
+    }
+    ck_assert_uint_ge(brightest, 127);
+    ck_assert_uint_ge(brightest - darkest, 50);
+    memory_free(workshop.context, picture.pixels);
+    convae_dataset_free(data);
+    return score;
+}
+
+/* Counts up to 70 in 16 bits, against floats in other units, and then floats about zero. */
+START_TEST(neither_score_nor_backdrop_depends_on_the_units)
+{
+    const convae_shape shape = {1, 16, 16};
+    convae_network *inspector;
+    ASSERT_OK(convae_inspector_train(wave_data(8, shape, 4), INSPECTOR(.maps = 2),
+                                     OPTIONS(.steps = 20), &inspector));
+    const float *wave = make_waves(1, shape, 5)->values;
+    uint16_t counts[16 * 16];
+    float floats[COUNT_OF(counts)];
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        counts[i] = (uint16_t)(100 * wave[i]);
+    double wanted = paint_and_score(inspector, shape, CONVAE_TYPE_UINT16, counts);
+    const float units[] = {1e-9F, 0.01F, 3.5F};
+    for (int offset = 0; offset <= 50; offset += 50) {
+        for (size_t unit = 0; unit < COUNT_OF(units); unit++) {
+            for (size_t i = 0; i < COUNT_OF(counts); i++)
+                floats[i] = units[unit] * (float)(counts[i] - offset);
+            const double score = paint_and_score(inspector, shape, CONVAE_TYPE_FLOAT32, floats);
+            wanted = offset > 0 && unit == 0 ? score : wanted;
+            ck_assert_double_eq_tol(score, wanted, 1e-3 * wanted);
+        }
+    }
+    convae_network_free(inspector);
+}
+END_TEST
+
+static double threshold_of(const convae_network *network)
+{
+    struct inspector inspector;
+    ASSERT_OK(inspector_open(&inspector, network));
+    return inspector.threshold;
+}
+
+/* A step that changes nothing leaves the threshold only if the same images and rate set it. */
+START_TEST(further_training_keeps_the_rate_and_the_held_back_images)
+{
+    const convae_dataset *data = wave_data(60, (convae_shape){1, 16, 16}, 4);
+    convae_network *inspector;
+    ASSERT_OK(convae_inspector_train(data, INSPECTOR(.maps = 2, .false_alarms = 0.4),
+                                     OPTIONS(.steps = 20, .validation = 0.15), &inspector));
+    const double before = threshold_of(inspector);
+    ASSERT_OK(convae_inspector_fit(inspector, data, nullptr,
+                                   OPTIONS(.steps = 1, .learning_rate = 1e-12, .seed = 7)));
+    ck_assert_double_eq_tol(threshold_of(inspector), before, 1e-5 * before);
+    ck_assert_ptr_null(strstr(workshop.log, "a larger share"));
+    ASSERT_OK(
+        convae_inspector_fit(inspector, data, nullptr, OPTIONS(.steps = 1, .validation = 0.5)));
+    ck_assert_ptr_nonnull(strstr(workshop.log, "a larger share"));
+    convae_network_free(inspector);
+}
+END_TEST
+
+START_TEST(only_minutes_keep_time_for_the_threshold)
+{
+    convae_network *inspector;
+    ASSERT_OK(
+        convae_inspector_train(wave_data(8, (convae_shape){1, 16, 16}, 4), INSPECTOR(.maps = 2),
+                               _i ? OPTIONS(.minutes = 1e-4) : OPTIONS(.steps = 1), &inspector));
+    ck_assert_int_eq(strstr(workshop.log, " s for the threshold") != nullptr, _i);
+    convae_network_free(inspector);
+}
+END_TEST
+
+/* A fifth of the last 400 images, then of all 500. A new draw would hold 64 that had trained. */
+START_TEST(added_images_leave_the_trained_ones_in_training)
+{
+    const convae_shape shape = {1, 8, 8};
+    const convae_tensor *photos = make_tensor(500, shape);
+    const int32_t *numbers = make_labels(500, 500);
+    convae_dataset *first;
+    ASSERT_OK(convae_dataset_wrap(workshop.context, 400, &shape, CONVAE_TYPE_FLOAT32,
+                                  photos->values + 100 * shape_values(shape), numbers + 100,
+                                  &first));
+    struct split before = {}, after = {};
+    ASSERT_OK(split_with_twins(first, 80, &before));
+    ASSERT_OK(split_with_twins(make_dataset(photos, numbers), 100, &after));
+    bool has_trained[500] = {};
+    for (size_t i = 0; i < before.training->count; i++)
+        has_trained[dataset_label(before.training, i)] = true;
+    size_t familiar = 0;
+    for (size_t i = 0; i < split_held(&after); i++)
+        familiar += has_trained[dataset_label(after.held_out, i)];
+    ck_assert_uint_le(familiar, 8);
+    split_release(&before);
+    split_release(&after);
+    convae_dataset_free(first);
+}
+END_TEST
+
 /* Forty parts, each under three exposures. A sample's label is its part. */
 START_TEST(twins_are_held_back_together)
 {
@@ -268,7 +383,7 @@ START_TEST(twins_are_held_back_together)
     for (size_t i = 0, all = tensor_length(parts); i < 3 * all; i++)
         photos->values[i] = (2 + parts->values[i % all]) * (float)(size_t)(1 + i / all) / 9;
     struct split split = {};
-    ASSERT_OK(split_with_twins(make_dataset(photos, make_labels(120, 40)), 20, 1, &split));
+    ASSERT_OK(split_with_twins(make_dataset(photos, make_labels(120, 40)), 20, &split));
     int held[40] = {};
     for (size_t i = 0; i < split_held(&split); i++)
         held[dataset_label(split.held_out, i)]++;
@@ -292,8 +407,7 @@ START_TEST(a_narrowed_search_finds_the_twins_nearby)
     for (size_t i = 0; i < tensor_length(photos); i++)
         photos->values[i] = i / PIXELS % 3 ? photos->values[i - PIXELS] : 2 + photos->values[i];
     struct split split = {};
-    ASSERT_OK(
-        split_with_twins(make_dataset(photos, make_labels(PHOTOS, PHOTOS)), WANTED, 1, &split));
+    ASSERT_OK(split_with_twins(make_dataset(photos, make_labels(PHOTOS, PHOTOS)), WANTED, &split));
     int held[PARTS] = {};
     for (size_t i = 0; i < split_held(&split); i++)
         held[dataset_label(split.held_out, i) / 3]++;
@@ -346,6 +460,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, heat_turns_with_its_image, 0, 2);
     tcase_add_test(tests, further_training_frees_to_the_right_context_and_fails_whole);
     tcase_add_test(tests, auroc_counts_pairs_and_the_threshold_keeps_its_rate);
+    tcase_add_test(tests, neither_score_nor_backdrop_depends_on_the_units);
+    tcase_add_test(tests, further_training_keeps_the_rate_and_the_held_back_images);
+    tcase_add_loop_test(tests, only_minutes_keep_time_for_the_threshold, 0, 2);
+    tcase_add_test(tests, added_images_leave_the_trained_ones_in_training);
     tcase_add_test(tests, twins_are_held_back_together);
     tcase_add_test(tests, a_narrowed_search_finds_the_twins_nearby);
     tcase_add_loop_test(tests, refused_memory_leaks_nothing, 0, 2);
