@@ -9,10 +9,18 @@
 
 #include <string.h>
 
-#define WRAPPING                                                                                   \
-    "train training test testing labelled labeled images image imgs img data dataset pictures "    \
-    "photos"
-#define NO_CLASS "unlabelled unlabeled"
+#define SPLITS "train training test testing"
+#define WRAPPING SPLITS " " WRAPPING_WORDS
+
+static bool is_unlabelled(const char *path)
+{
+    struct folder_name name;
+    while (naming_take_folder(&path, "/", &name)) {
+        if (naming_read_folder(name.text).unlabelled)
+            return true;
+    }
+    return false;
+}
 
 /* Beside other classes, even "photos" or "train" is one, if the images lie right in it. */
 static struct folder_name class_in(const char *path, bool has_siblings)
@@ -21,7 +29,7 @@ static struct folder_name class_in(const char *path, bool has_siblings)
     while (naming_take_folder(&path, "/", &name) && naming_is_among(name.text, WRAPPING) &&
            (!has_siblings || strchr(path, '/')))
         continue;
-    return naming_is_among(name.text, NO_CLASS) ? (struct folder_name){} : name;
+    return name;
 }
 
 static bool has_class(const char *path)
@@ -32,23 +40,24 @@ static bool has_class(const char *path)
 /* The outer folders that all images with a class share, short of the last that could be one. */
 struct shared {
     const char *path; /* NULL if no image has a class. */
-    size_t bytes;
+    size_t bytes, depth;
 };
 
 static struct shared find_shared(const struct image_list *list)
 {
     const char *first = nullptr, *last = nullptr;
     for (size_t i = 0; i < list->count; i++) {
-        if (has_class(image_list_name(list, i))) {
+        if (has_class(image_list_name(list, i)) && !is_unlabelled(image_list_name(list, i))) {
             last = image_list_name(list, i);
             first = first ? first : last;
         }
     }
-    struct shared shared = {first, 0};
+    struct shared shared = {.path = first};
     /* The list is sorted, so what its ends have in common, all have. */
-    for (size_t at = 0; first && first[at] && first[at] == last[at]; at++) {
+    for (size_t at = 0, depth = 0; first && first[at] && first[at] == last[at]; at++) {
+        depth += first[at] == '/';
         if (first[at] == '/' && (has_class(first + at + 1) || has_class(last + at + 1)))
-            shared.bytes = at + 1;
+            shared = (struct shared){first, at + 1, depth};
     }
     return shared;
 }
@@ -68,14 +77,24 @@ static char *spell(const convae_context *context, const char *name)
     return text_finish(&text);
 }
 
+/* A split's word names a class in any folder but the split's own, however deep the images lie. */
+static struct folder_name class_of(const struct image_list *list, struct shared shared,
+                                   const char *path)
+{
+    if (strncmp(path, shared.path, shared.bytes) != 0 || is_unlabelled(path))
+        return (struct folder_name){};
+    struct folder_name outermost;
+    naming_take_folder(&(const char *){path + shared.bytes}, "/", &outermost);
+    if (naming_is_among(outermost.text, SPLITS) && shared.depth + 1 != list->split_depth)
+        return outermost;
+    return class_in(path + shared.bytes, true);
+}
+
 static convae_status find_classes(const struct image_list *list, const char **found, bool *any)
 {
     const struct shared shared = find_shared(list);
     for (size_t i = 0; shared.path && i < list->count; i++) {
-        const char *path = image_list_name(list, i);
-        if (strncmp(path, shared.path, shared.bytes) != 0)
-            continue;
-        const struct folder_name name = class_in(path + shared.bytes, true);
+        const struct folder_name name = class_of(list, shared, image_list_name(list, i));
         if (!name.text[0])
             continue;
         found[i] = spell(list->context, name.text);

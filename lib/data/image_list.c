@@ -1,7 +1,7 @@
 /* Listing the image files of a folder, and matching names to them. */
 #include "data/image_list.h"
 
-#include "core/context.h"
+#include "core/error.h"
 #include "core/file.h"
 #include "core/memory.h"
 #include "core/string_list.h"
@@ -9,6 +9,7 @@
 #include "core/utf8.h"
 #include "data/folder.h"
 #include "data/image_file.h"
+#include "data/split_folders.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -33,14 +34,6 @@ size_t image_extension_bytes(const char *name)
 bool path_is_image(const char *path)
 {
     return image_extension_bytes(path) > 0 || image_has_signature(path);
-}
-
-enum named_split split_of_folders(const char *name)
-{
-    struct naming naming = {};
-    for (struct folder_name folder; naming_take_folder(&name, "/\\", &folder);)
-        naming = naming_add(naming, folder.text);
-    return naming.split;
 }
 
 static convae_status add_path(struct image_list *list, const char *path)
@@ -127,58 +120,6 @@ static convae_status walk(struct image_list *list, const char *folder, const str
     return status;
 }
 
-static size_t count_in_split(const struct image_list *list, enum named_split split)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < list->count; i++)
-        count += split_of_folders(image_list_name(list, i)) == split;
-    return count;
-}
-
-/*
- * As in bus/ car/ train/, or failed_test/ passed_test/: the images lie right in folders side by
- * side, whose names do not make a pair of splits.
- */
-static bool splits_are_classes(const struct image_list *list)
-{
-    size_t folders[NAMED_TEST + 1] = {};
-    for (size_t i = 0; i < list->count; i++) {
-        const char *name = image_list_name(list, i), *rest = name;
-        struct folder_name folder;
-        if (!naming_take_folder(&rest, "/", &folder) || strchr(rest, '/') ||
-            naming_is_among(folder.text, "val valid validation unlabelled unlabeled"))
-            return false;
-        if (i == 0 || strncmp(name, image_list_name(list, i - 1), (size_t)(rest - name)) != 0)
-            folders[split_of_folders(name)]++;
-    }
-    if (folders[NAMED_TEST] > 0)
-        return folders[NAMED_TEST] > 1 && folders[NAMED_TRAIN] == 0;
-    return folders[NAMED_TRAIN] + folders[NAMED_NO_SPLIT] > 2;
-}
-
-static convae_status keep_split(struct image_list *list, const char *folder, convae_split split)
-{
-    const bool test = split == CONVAE_SPLIT_TEST;
-    const enum named_split wanted = test ? NAMED_TEST : NAMED_TRAIN;
-    const enum named_split kept = count_in_split(list, wanted) ? wanted : NAMED_NO_SPLIT;
-    if (list->count > 0 && !count_in_split(list, kept))
-        return FAIL(CONVAE_ERROR_FORMAT, "%s has no %s split; to use %s, name its folder", folder,
-                    test ? "test" : "train", list->paths[0]);
-    size_t count = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        if (split_of_folders(image_list_name(list, i)) == kept)
-            list->paths[count++] = list->paths[i];
-        else
-            memory_free(list->context, (void *)list->paths[i]);
-    }
-    if (count < list->count)
-        context_log(list->context, "%s: taking the %zu images of its %s split, of %zu in all",
-                    folder, count, test ? "test" : "train", list->count);
-    list->count = count;
-    list->split = kept;
-    return CONVAE_OK;
-}
-
 static bool is_slash(char character)
 {
     return character == '/' || character == '\\';
@@ -213,11 +154,10 @@ convae_status image_list_fill(struct image_list *list, const char *path, convae_
     if (list->count == 0)
         return CONVAE_OK;
     strings_sort_distinct(list->paths, list->count);
-    if (!splits_are_classes(list))
-        TRY(keep_split(list, path, split));
-    if (list->split == NAMED_NO_SPLIT)
-        list->split = split_of_folders(list->paths[0] + (own_name - path));
-    return CONVAE_OK;
+    struct folder_name folder;
+    naming_take_folder(&(const char *){list->paths[0] + (own_name - path)}, "/", &folder);
+    list->split = naming_add((struct naming){}, folder.text).split;
+    return split_folders_keep(list, path, split);
 }
 
 void image_list_free(const struct image_list *list)
@@ -293,12 +233,23 @@ static size_t place_of(const struct image_list *list, const char *name)
     return range.first;
 }
 
+/* The most parts that any path has in common with the name, which would lie at `place`. */
+static size_t most_parts_alike(const struct image_list *list, const char *name, size_t place)
+{
+    const size_t before = place > 0 ? liken(*list->by_stem[place - 1], name).parts : 0;
+    const size_t after = place < list->count ? liken(*list->by_stem[place], name).parts : 0;
+    return size_max(before, after);
+}
+
+bool image_list_has_whole(const struct image_list *list, const char *name)
+{
+    return most_parts_alike(list, name, place_of(list, name)) == liken(name, name).parts;
+}
+
 struct image_match image_list_find(const struct image_list *list, const char *name)
 {
     const size_t place = place_of(list, name);
-    const size_t before = place > 0 ? liken(*list->by_stem[place - 1], name).parts : 0;
-    const size_t after = place < list->count ? liken(*list->by_stem[place], name).parts : 0;
-    const size_t parts = size_max(size_max(before, after), 1);
+    const size_t parts = size_max(most_parts_alike(list, name, place), 1);
     size_t at = place;
     while (at > 0 && liken(*list->by_stem[at - 1], name).parts == parts)
         at--;

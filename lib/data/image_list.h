@@ -9,10 +9,11 @@
 /* Start from {.context = context}, and end with image_list_free whatever happens. */
 struct image_list {
     const convae_context *context;
-    const char **paths; /* Sorted by their bytes. */
+    const char **paths; /* Sorted by their bytes, until they are paired as targets. */
     size_t count, capacity;
     size_t folder_bytes;         /* Each path begins with the folder, and its name follows. */
     enum named_split split;      /* What the folders' names say of all these images. */
+    size_t split_depth;          /* Of the split's folder in their names, from 1; or 0. */
     const char *const **by_stem; /* Places in `paths`, after image_list_index. */
 };
 
@@ -37,13 +38,13 @@ struct image_match {
 /* The name may have more folders or fewer, either slash, another letter case, or no extension. */
 struct image_match image_list_find(const struct image_list *list, const char *name);
 
+/* Whether some path ends in the name, with all its folders. */
+bool image_list_has_whole(const struct image_list *list, const char *name);
+
 /* The length of an image's extension at the end of `name`, with its dot; otherwise 0. */
 size_t image_extension_bytes(const char *name);
 
 /* By its extension, so that a damaged image is not passed over, or else by its signature. */
 bool path_is_image(const char *path);
-
-/* The split that the folders in a name speak of. */
-enum named_split split_of_folders(const char *name);
 
 #endif

@@ -9,6 +9,7 @@
 #include "core/utf8.h"
 #include "data/missing.h"
 #include "data/sheet.h"
+#include "data/split_folders.h"
 
 #include <string.h>
 
@@ -213,9 +214,10 @@ static convae_status take_row(const struct labelling *work, const struct sheet_r
 {
     const struct image_list *images = work->images;
     const char *name = sheet_cell(row, work->name_column);
-    const enum named_split split = split_of_folders(name);
+    const enum named_split split = split_of_path(name);
     /* These are not looked up, as each could be held against every namesake in this split. */
-    if (split != NAMED_NO_SPLIT && images->split != NAMED_NO_SPLIT && split != images->split) {
+    if (split != NAMED_NO_SPLIT && images->split != NAMED_NO_SPLIT && split != images->split &&
+        !image_list_has_whole(images, name)) {
         note(&troubles->elsewhere, name, row->number);
         return CONVAE_OK;
     }

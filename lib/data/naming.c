@@ -57,11 +57,22 @@ static void read_ending(const char *name, struct naming *naming)
         naming->format = FORMAT_CIFAR;
 }
 
+#define TRAIN_WORDS "train training"
+#define TEST_WORDS "test testing t10k"
+
+static uint64_t add_to_family(uint64_t family, struct word word)
+{
+    /* The two cases of a letter differ in one bit, which digits all have. */
+    for (size_t i = 0; i < word.length; i++)
+        family = random_derive(family, (uint8_t)word.start[i] | ('a' - 'A'));
+    return family;
+}
+
 static void read_word(struct word word, struct naming *naming)
 {
-    if (is_among(word, "train training")) {
+    if (is_among(word, TRAIN_WORDS)) {
         naming->split = NAMED_TRAIN;
-    } else if (is_among(word, "test testing t10k")) {
+    } else if (is_among(word, TEST_WORDS)) {
         naming->split = NAMED_TEST;
     } else if (is_among(word, "labels label y idx1")) {
         naming->labels = true;
@@ -72,9 +83,7 @@ static void read_word(struct word word, struct naming *naming)
         /* data_batch_1.bin does not say that it is for training. */
         naming->split = naming->split == NAMED_NO_SPLIT ? NAMED_TRAIN : naming->split;
     } else if (!is_among(word, "images image imgs data x gz " IDX_WORDS)) {
-        /* The two cases of a letter differ in one bit, which digits all have. */
-        for (size_t i = 0; i < word.length; i++)
-            naming->family = random_derive(naming->family, (uint8_t)word.start[i] | ('a' - 'A'));
+        naming->family = add_to_family(naming->family, word);
     }
 }
 
@@ -84,6 +93,26 @@ struct naming naming_add(struct naming outer, const char *name)
     for (struct word word = {name, 0}; next_word(&word);)
         read_word(word, &outer);
     return outer;
+}
+
+struct folder_words naming_read_folder(const char *name)
+{
+    struct folder_words words = {};
+    for (struct word word = {name, 0}; next_word(&word);) {
+        if (is_among(word, TRAIN_WORDS))
+            words.role = FOLDER_TRAIN;
+        else if (is_among(word, TEST_WORDS))
+            words.role = FOLDER_TEST;
+        else if (is_among(word, "val valid validation dev eval holdout test1"))
+            words.role = words.role == FOLDER_PLAIN ? FOLDER_VALIDATION : words.role;
+        else if (is_among(word, "unlabelled unlabeled"))
+            words.unlabelled = true;
+        else if (!is_among(word, WRAPPING_WORDS " set split"))
+            words.family = add_to_family(words.family, word);
+    }
+    /* unlabelled_bottle/ is a class. */
+    words.unlabelled &= words.family == 0;
+    return words;
 }
 
 bool naming_take_folder(const char **path, const char *slashes, struct folder_name *name)

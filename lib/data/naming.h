@@ -33,6 +33,26 @@ struct naming naming_add(struct naming outer, const char *name);
 /* Whether `word` is one of `choices`, which have spaces between them, in any letter case. */
 bool naming_is_among(const char *word, const char *choices);
 
+/* Folders that only hold others, and say nothing of a class. */
+#define WRAPPING_WORDS "labelled labeled images image imgs img data dataset pictures photos"
+
+enum folder_role {
+    FOLDER_PLAIN,
+    FOLDER_TRAIN,
+    FOLDER_TEST,
+    FOLDER_VALIDATION,
+    FOLDER_ROLES,
+};
+
+/* What the words in the name of a folder of images say. */
+struct folder_words {
+    enum folder_role role;
+    bool unlabelled;
+    uint64_t family; /* A hash of the other words, but for wrapping ones. 0 for a bare name. */
+};
+
+struct folder_words naming_read_folder(const char *name);
+
 struct folder_name {
     char text[NAME_MAX + 1];
 };

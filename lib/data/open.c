@@ -6,15 +6,13 @@
 #include "data/folder.h"
 #include "data/handle.h"
 #include "data/images.h"
+#include "data/pairing.h"
 #include "data/pixel_sheet.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 struct request {
     convae_context *context;
     convae_split split;
-    bool as_targets;
+    const convae_dataset *inputs; /* Those whose targets are read, or NULL. */
     bool finds_labels;
     const char *labels; /* A file of them, or NULL. */
     struct shrinking shrinking;
@@ -55,7 +53,8 @@ static convae_status read_listed(const struct request *request, const struct fol
         TRY(cifar_read(request->context, path, request->share, dataset));
         return append_later_batches(folder, naming, request->share, dataset);
     }
-    TRY(array_read_samples(request->context, path, request->as_targets, request->share, dataset));
+    TRY(array_read_samples(request->context, path, request->inputs != nullptr, request->share,
+                           dataset));
     const struct found_file *labels = folder_find_labels(folder, naming);
     return labels && request->finds_labels ? array_read_labels(labels->path, *dataset) : CONVAE_OK;
 }
@@ -92,6 +91,8 @@ static convae_status list_and_read(const struct request *request, struct folder 
         TRY(folder_list(folder, path));
     if (is_folder ? !folder->files || sheet : path_is_image(path))
         TRY(image_list_fill(images, path, request->split));
+    if (request->inputs)
+        TRY(pairing_order_targets(request->inputs, images));
     struct sheet_path table;
     if (images->count > 0)
         TRY(images_read(request->context, path, images,
@@ -119,32 +120,6 @@ static convae_status read_path(const struct request *request, const char *path,
     return status;
 }
 
-/* The first number in a file's own name, or -1. */
-static long long number_in(const char *file)
-{
-    const char *slash = file ? strrchr(file, '/') : nullptr;
-    const char *digits = file ? strpbrk(slash ? slash : file, "0123456789") : nullptr;
-    return digits ? strtoll(digits, nullptr, 10) : -1;
-}
-
-/* Files pair up in the order of their names, in which 10 comes before 8 but after 08. */
-static convae_status check_numbers_agree(const convae_dataset *inputs,
-                                         const convae_dataset *targets)
-{
-    for (size_t i = 0; inputs->count == targets->count && inputs->count > 1 && i < inputs->count;
-         i++) {
-        const char *input = convae_dataset_file(inputs, i),
-                   *target = convae_dataset_file(targets, i);
-        if (number_in(input) >= 0 && number_in(target) >= 0 &&
-            number_in(input) != number_in(target))
-            return FAIL(CONVAE_ERROR_FORMAT,
-                        "by the order of their names, %s would get the target %s: number each "
-                        "image as its target is",
-                        input, target);
-    }
-    return CONVAE_OK;
-}
-
 static struct share share_of(const convae_dataset_options *options)
 {
     return options->shares > 0 ? (struct share){options->share, options->shares} : WHOLE_SHARE;
@@ -161,15 +136,13 @@ static convae_status pair_with_targets(const convae_dataset *inputs,
                                        const convae_dataset_options *options,
                                        convae_dataset **paired)
 {
-    const struct request request = {inputs->context, options->split, .as_targets = true,
+    const struct request request = {inputs->context, options->split, .inputs = inputs,
                                     .shrinking = options->network
                                                      ? shrinking_for_targets(options->network)
                                                      : (struct shrinking){},
                                     .share = share_of(options)};
     convae_dataset *targets = nullptr;
     convae_status status = read_path(&request, options->targets, &targets);
-    if (status == CONVAE_OK)
-        status = check_numbers_agree(inputs, targets);
     if (status == CONVAE_OK)
         status = convae_dataset_with_targets(inputs, targets, paired);
     convae_dataset_free(targets);

@@ -4,6 +4,7 @@
 #include "core/string_list.h"
 #include "core/utf8.h"
 #include "data/handle.h"
+#include "data/letter_case.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -68,7 +69,10 @@ static convae_status number_classes(struct store *store, convae_dataset *dataset
                                      ? (int32_t)strings_find(names, dataset->class_name_count, text)
                                      : as_number(text);
     }
-    return CONVAE_OK;
+    /* A sheet's labels were typed row by row. Folders and a caller's texts mean what they say. */
+    const bool are_typed = !store->texts_are_folders && !store->lender;
+    return dataset->class_name_count > 1 && are_typed ? letter_case_merge(store, dataset)
+                                                      : CONVAE_OK;
 }
 
 convae_status dataset_of_texts(struct store *store, convae_dataset **dataset)

@@ -1,4 +1,5 @@
 /* PNG files, folders of them, and their labels in CSV. */
+#include "data/handle.h"
 #include "support/data_files.h"
 
 #include <png.h>
@@ -267,6 +268,79 @@ START_TEST(folders_tell_namesakes_apart)
 }
 END_TEST
 
+static const char *const sheets_of_splits[][2] = {
+    {"d", "train/train/1,a\ntest/train/1,b\ntest/train/2,b\ntrain/test_tube/1,c\n"},
+    {"d", "/test/d/train/train/1,a\n/test/d/test/train/1,b\n/test/d/train/test_tube/1,c\n"},
+    {"d/train", "train/1,a\ntest_tube/1,c\n"},
+};
+
+START_TEST(a_class_does_not_move_a_row_to_another_split)
+{
+    write_png("d/train/train/1.png", plain, 4);
+    write_png("d/train/test_tube/1.png", plain, 4);
+    write_png("d/test/train/1.png", plain, 4);
+    write_png("d/test/train/2.png", plain, 4);
+    convae_dataset *data;
+    ASSERT_OK(open_labelled(sheets_of_splits[_i][0], sheets_of_splits[_i][1], &data));
+    ck_assert_uint_eq(data_info_of(data).samples, 2);
+    ck_assert_pstr_eq(convae_dataset_text(data, 0), "c");
+    ck_assert_pstr_eq(convae_dataset_text(data, 1), "a");
+    convae_dataset_free(data);
+}
+END_TEST
+
+static convae_dataset *open_spellings(const char *const labels[5])
+{
+    char sheet[128] = "", path[16];
+    for (size_t i = 0; i < 5; i++) {
+        snprintf(path, sizeof path, "d/%zu.png", i);
+        write_png(path, plain, 4);
+        snprintf(sheet + strlen(sheet), sizeof sheet - strlen(sheet), "%zu.png,%s\n", i, labels[i]);
+    }
+    convae_dataset *data;
+    ASSERT_OK(open_labelled("d", sheet, &data));
+    return data;
+}
+
+static const struct {
+    const char *labels[5], *classes[5];
+    size_t count;
+} spellings[] = {
+    {{"cat", "Cat", "dog", "DOG", "ant"}, {"cat", "cat", "dog", "dog", "ant"}, 3},
+    {{"ok", "OK", "OK", "NG", "x"}, {"OK", "OK", "OK", "NG", "x"}, 3},
+    {{"a", "A", "b", "delta", "Delta"}, {"a", "A", "b", "delta", "Delta"}, 5},
+};
+
+START_TEST(letter_case_makes_no_class_but_among_lone_letters)
+{
+    convae_dataset *data = open_spellings(spellings[_i].labels);
+    ck_assert_uint_eq(data_info_of(data).classes, spellings[_i].count);
+    for (size_t i = 0; i < 5; i++) {
+        ck_assert_str_eq(data->class_names[data->labels[i]], spellings[_i].classes[i]);
+        ck_assert_str_eq(convae_dataset_text(data, i), spellings[_i].labels[i]);
+    }
+    convae_dataset_free(data);
+}
+END_TEST
+
+START_TEST(labels_find_a_models_classes_in_another_letter_case)
+{
+    convae_network *network;
+    ASSERT_OK(convae_network_parse(sandbox, "input 1x2x2; dense 4; softmax", 0, &network));
+    ASSERT_OK(convae_network_set_class_names(network, (const char *[]){"dog", "co", "a", "Co"}, 4));
+    convae_dataset *data = open_spellings((const char *[]){"DOG", "Co", "co", "a", "Dog"});
+    ASSERT_OK(dataset_take_classes(data, network));
+    static const int32_t classes[] = {0, 3, 1, 2, 0};
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        ck_assert_int_eq(data->labels[i], classes[i]);
+    convae_dataset_free(data);
+    data = open_spellings((const char *[]){"dog", "dog", "dog", "dog", _i ? "A" : "CO"});
+    ASSERT_FAILS(dataset_take_classes(data, network), CONVAE_ERROR_ARGUMENT, "the model's classes");
+    convae_dataset_free(data);
+    convae_network_free(network);
+}
+END_TEST
+
 START_TEST(texts_stand_for_classes)
 {
     write_folder();
@@ -349,6 +423,11 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_sheet_that_is_wrong_or_ambiguous_is_refused_by_its_cause, 0,
                         COUNT_OF(bad_sheets));
     tcase_add_loop_test(tests, folders_tell_namesakes_apart, 0, 2);
+    tcase_add_loop_test(tests, a_class_does_not_move_a_row_to_another_split, 0,
+                        COUNT_OF(sheets_of_splits));
+    tcase_add_loop_test(tests, letter_case_makes_no_class_but_among_lone_letters, 0,
+                        COUNT_OF(spellings));
+    tcase_add_loop_test(tests, labels_find_a_models_classes_in_another_letter_case, 0, 2);
     tcase_add_test(tests, texts_stand_for_classes);
     tcase_add_test(tests, a_file_that_is_cut_short_or_altered_is_named);
     tcase_add_test(tests, running_out_of_memory_leaks_nothing);
