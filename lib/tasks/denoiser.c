@@ -14,6 +14,35 @@
 
 #include <math.h>
 
+enum {
+    SURVEYED_VALUES = 1 << 16
+};
+
+/* Not even the strongest noise takes a value this far beyond black and white. */
+constexpr float NOISY_SLACK = 8;
+
+struct levels levels_of(struct sample image)
+{
+    const size_t count = shape_values(image.shape), step = (count / SURVEYED_VALUES) | 1;
+    struct levels levels = {INFINITY, -INFINITY};
+    for (size_t i = 0; i < count; i += step) {
+        const float value = sample_value(image, i);
+        levels.lowest = value < levels.lowest ? value : levels.lowest;
+        levels.highest = value > levels.highest ? value : levels.highest;
+    }
+    return levels;
+}
+
+convae_status levels_check(struct levels levels, float slack)
+{
+    if (levels.lowest < -slack || levels.highest > 1 + slack)
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "its values go from %g to %g, but a denoiser takes 0 for black and 1 for "
+                    "white: scale them to that",
+                    (double)levels.lowest, (double)levels.highest);
+    return CONVAE_OK;
+}
+
 /* Where cleaned values go: planes of floats, or a raster. */
 struct canvas {
     convae_shape shape;
@@ -46,6 +75,8 @@ static void paint(void *state, size_t first, size_t count, const float *values)
 static convae_status clean(const convae_network *denoiser, struct sample image,
                            struct canvas canvas)
 {
+    if (image.type == CONVAE_TYPE_FLOAT32)
+        TRY(levels_check(levels_of(image), NOISY_SLACK));
     canvas.shape = image.shape;
     canvas.given = denoiser->input.channels;
     canvas.channels = size_min(image.shape.channels, canvas.given);

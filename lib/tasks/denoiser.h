@@ -13,6 +13,16 @@ convae_status denoiser_read_options(convae_denoiser_options *options,
                                     const convae_denoiser_options *given,
                                     const convae_dataset *data);
 
+struct levels {
+    float lowest, highest;
+};
+
+/* Of a large image, from some of its values. */
+struct levels levels_of(struct sample image);
+
+/* Refuses levels more than `slack` beyond 0 and 1, which are black and white to a denoiser. */
+convae_status levels_check(struct levels levels, float slack);
+
 /* A sample before and after, and what it should be. `noisy` and `cleaned` are floats. */
 struct trial_images {
     struct sample noisy, cleaned, clean;

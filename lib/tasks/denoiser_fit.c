@@ -10,9 +10,45 @@
 #include <math.h>
 
 enum {
-    PATCH_SIDE = 64,
+    PATCH_SIDE = 48,
     DEPTH = 2,
+    SURVEYED_IMAGES = 64,
 };
+
+/* A clean image strays no further than this beyond black and white. */
+constexpr float CLEAN_SLACK = 0.5F;
+/* Below this, images are flat, and there is nothing to magnify. */
+constexpr float LEAST_SPAN = 1e-3F;
+
+static void describe(const struct family *family, uint32_t maps, struct text *text)
+{
+    restorer_describe(&(struct unet){DEPTH, .half_size_blocks = 3}, family->input.channels, maps,
+                      text);
+}
+
+/* The levels of the clean images. Those of a 12-bit camera fill a sixteenth of a 16-bit file's. */
+static convae_status survey(const convae_dataset *data, struct levels *levels)
+{
+    const size_t count = size_min(data->count, SURVEYED_IMAGES);
+    *levels = (struct levels){INFINITY, -INFINITY};
+    for (size_t i = 0; i < count; i++) {
+        const size_t sample = range_part(data->count, count, i).first;
+        const struct levels own = levels_of(
+            list_sample(data->targets.store_count > 0 ? &data->targets : &data->inputs, sample));
+        TRY(dataset_locate(data, sample, levels_check(own, CLEAN_SLACK)));
+        *levels =
+            (struct levels){fminf(levels->lowest, own.lowest), fmaxf(levels->highest, own.highest)};
+    }
+    return CONVAE_OK;
+}
+
+/* Brings the images within 2 of zero, and the noise to a spread of at most 1. */
+static void start_on(convae_network *denoiser, struct levels levels, double noise)
+{
+    const float span =
+        fmaxf(fmaxf(levels.highest - levels.lowest, (float)(4 * noise / UINT8_MAX)), LEAST_SPAN);
+    restorer_start(denoiser, (levels.lowest + levels.highest) / 2, 4 / span);
+}
 
 static convae_status check_pairs(const convae_dataset *data)
 {
@@ -43,8 +79,7 @@ convae_status denoiser_read_options(convae_denoiser_options *options,
     return has_targets ? check_pairs(data) : CONVAE_OK;
 }
 
-/* A file's noise is clipped to black and white, and that of published tests is not: it learns both.
- */
+/* It learns both a file's noise, which is clipped, and that of published tests, which is not. */
 static void add_noise(const struct damage *damage, const struct kernels *kernels,
                       struct random *random, convae_shape shape, const float *clean, float *noisy)
 {
@@ -95,6 +130,7 @@ convae_status convae_denoiser_fit(convae_network *denoiser, const convae_dataset
     TRY(restorer_check(denoiser, DENOISER_JOB));
     TRY(denoiser_read_options(&ours, design, data));
     TRY(open_terms(&terms, training, &ours, data, denoiser));
+    TRY(survey(data, &(struct levels){}));
     return fit(denoiser, data, ours.noise, &terms);
 }
 
@@ -107,20 +143,21 @@ convae_status convae_denoiser_train(const convae_dataset *data,
     struct terms terms;
     convae_denoiser_options ours;
     convae_shape usual;
+    struct levels levels;
     TRY(denoiser_read_options(&ours, design, data));
     TRY(open_terms(&terms, training, &ours, data, nullptr));
     TRY(dataset_usual_shape(data, &usual));
+    TRY(survey(data, &levels));
     const struct family family = {
         .job = DENOISER_JOB,
         .input = restorer_patch(usual, PATCH_SIDE, DEPTH),
-        .depth = DEPTH,
-        .describe = restorer_describe,
-        .least_maps = 8,
+        .describe = describe,
+        .least_maps = 16,
         .most_maps = 64,
-        .wanted_samples = 8e4,
+        .wanted_samples = 2e5,
     };
     convae_network *made;
     TRY(design_network(data->context, &family, ours.maps, &terms, &made));
-    restorer_start(made, 0.5F, 4);
+    start_on(made, levels, ours.noise);
     return drill_hand_over(fit(made, data, ours.noise, &terms), made, denoiser);
 }

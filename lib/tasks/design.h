@@ -11,7 +11,7 @@
 struct family {
     const char *job;
     convae_shape input;
-    size_t classes, depth; /* For `describe`. */
+    size_t classes; /* For `describe`. */
     void (*describe)(const struct family *family, uint32_t maps, struct text *text);
     uint32_t least_maps, most_maps;
     double wanted_samples; /* A wider network that would see fewer does worse. */

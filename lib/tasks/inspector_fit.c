@@ -37,6 +37,12 @@ struct call {
     convae_dataset *prepared; /* Of the good samples that train. */
 };
 
+static void describe(const struct family *family, uint32_t maps, struct text *text)
+{
+    const struct unet unet = {INSPECTOR_DEPTH, .half_size_blocks = 1, .has_full_size_layers = true};
+    restorer_describe(&unet, family->input.channels, maps, text);
+}
+
 static convae_status select_good(const convae_dataset *data, convae_dataset **good)
 {
     TRY(dataset_filter(data, choose_test_of_good(data), good));
@@ -214,8 +220,7 @@ static convae_status design_and_fit(struct call *call, convae_network **network)
     const struct family family = {
         .job = INSPECTOR_JOB,
         .input = restorer_patch(usual, PATCH_SIDE, INSPECTOR_DEPTH),
-        .depth = INSPECTOR_DEPTH,
-        .describe = restorer_describe,
+        .describe = describe,
         .least_maps = 8,
         .most_maps = 32,
         .wanted_samples = 1.5e5,

@@ -3,37 +3,61 @@
 
 #include "tensor/tensor.h"
 
+#include <stdio.h>
 #include <string.h>
+
+enum {
+    NAME_BYTES = 64
+};
 
 /* The last layer of each branch that is added to another has such a name. */
 #define CLOSING "close"
 
-static void describe_block(struct text *text, uint32_t maps, const char *input, size_t level,
-                           const char *output)
+/* Residual blocks in a row, from the layer `input` to `output`. Both names end in the level. */
+static void describe_blocks(struct text *text, uint32_t maps, size_t count, const char *input,
+                            const char *output, size_t level)
 {
-    text_append(text,
-                "conv %u 3 pad=1; relu; conv %u 3 pad=1 name=" CLOSING "_%s%zu; "
-                "add with=%s%zu name=%s%zu\n",
-                maps, maps, output, level, input, level, output, level);
+    char from[NAME_BYTES], to[NAME_BYTES];
+    (void)snprintf(from, sizeof from, "%s%zu", input, level);
+    for (size_t block = 1; block <= count; block++) {
+        if (block < count)
+            (void)snprintf(to, sizeof to, "%s%zu_%zu", output, level, block);
+        else
+            (void)snprintf(to, sizeof to, "%s%zu", output, level);
+        text_append(text,
+                    "conv %u 3 pad=1; relu; conv %u 3 pad=1 name=" CLOSING "_%s; "
+                    "add with=%s name=%s\n",
+                    maps, maps, to, from, to);
+        memcpy(from, to, sizeof from);
+    }
+}
+
+static size_t blocks_at(const struct unet *unet, size_t level)
+{
+    return level == 1 ? unet->half_size_blocks : 1;
 }
 
 /* The full size gets the least work: there, few maps cost as much as many do further down. */
-void restorer_describe(const struct family *family, uint32_t maps, struct text *text)
+void restorer_describe(const struct unet *unet, uint32_t channels, uint32_t maps, struct text *text)
 {
-    text_append(text, "conv %u 3 pad=1; relu; conv %u 3 pad=1 name=skip0\n", maps, maps);
-    for (size_t level = 1; level <= family->depth; level++) {
+    if (unet->has_full_size_layers)
+        text_append(text, "conv %u 3 pad=1; relu; ", maps);
+    text_append(text, "conv %u 3 pad=1 name=skip0\n", maps);
+    for (size_t level = 1; level <= unet->depth; level++) {
         const uint32_t width = (uint32_t)(level + 1) * maps;
         text_append(text, "conv %u 2 stride=2 name=down%zu\n", width, level);
-        describe_block(text, width, "down", level, "skip");
+        describe_blocks(text, width, blocks_at(unet, level), "down", "skip", level);
     }
-    for (size_t level = family->depth; level > 0; level--) {
+    for (size_t level = unet->depth; level > 0; level--) {
         const uint32_t width = (uint32_t)(level + 1) * maps;
-        describe_block(text, width, level == family->depth ? "skip" : "up", level, "out");
+        describe_blocks(text, width, blocks_at(unet, level), level == unet->depth ? "skip" : "up",
+                        "out", level);
         text_append(text, "deconv %u 2 stride=2; add with=skip%zu name=up%zu\n", width - maps,
                     level - 1, level - 1);
     }
-    text_append(text, "conv %u 3 pad=1; leaky; conv %u 3 pad=1 name=" CLOSING "; add with=input\n",
-                maps, family->input.channels);
+    if (unet->has_full_size_layers)
+        text_append(text, "conv %u 3 pad=1; leaky; ", maps);
+    text_append(text, "conv %u 3 pad=1 name=" CLOSING "; add with=input\n", channels);
 }
 
 convae_shape restorer_patch(convae_shape usual, uint32_t side, size_t depth)

@@ -9,8 +9,15 @@
 #include "data/store.h"
 #include "tasks/design.h"
 
-/* A family's `describe`. Its `depth` is how often the image is halved. */
-void restorer_describe(const struct family *family, uint32_t maps, struct text *text);
+struct unet {
+    size_t depth;              /* How often the image is halved. */
+    size_t half_size_blocks;   /* On each way. Smaller sizes have one. */
+    bool has_full_size_layers; /* Besides the first and the last. */
+};
+
+/* Appends the layers after the input. */
+void restorer_describe(const struct unet *unet, uint32_t channels, uint32_t maps,
+                       struct text *text);
 
 /* A square patch of `side`, or less if the usual image is smaller. */
 convae_shape restorer_patch(convae_shape usual, uint32_t side, size_t depth);

@@ -92,6 +92,50 @@ START_TEST(targets_teach_in_place_of_noise)
 }
 END_TEST
 
+static convae_dataset *scaled_waves(float factor, float lift, uint64_t seed)
+{
+    convae_tensor *waves = make_waves(8, (convae_shape){1, 16, 16}, seed);
+    for (size_t i = 0; i < tensor_length(waves); i++)
+        waves->values[i] = factor * waves->values[i] + lift;
+    return make_dataset(waves, nullptr);
+}
+
+static double gain_on_waves(float factor, float lift)
+{
+    const convae_denoiser_options *design = DENOISER(.maps = 2, .noise = 8 * factor);
+    convae_network *denoiser;
+    convae_denoiser_evaluation result = {.size = sizeof result};
+    ASSERT_OK(convae_denoiser_train(scaled_waves(factor, lift, 1), design, OPTIONS(.steps = 150),
+                                    &denoiser));
+    ASSERT_OK(convae_denoiser_evaluate(denoiser, scaled_waves(factor, lift, 2), design, &result));
+    convae_network_free(denoiser);
+    return result.psnr - result.noisy_psnr;
+}
+
+START_TEST(a_narrow_range_is_cleaned_as_well_as_a_full_one)
+{
+    const double full = gain_on_waves(1, 0);
+    ck_assert_double_gt(full, 2);
+    ck_assert_double_eq_tol(gain_on_waves(1.0F / 16, _i ? 0.8F : 0), full, 0.3);
+}
+END_TEST
+
+START_TEST(floats_of_another_range_are_refused)
+{
+    const convae_dataset *data = scaled_waves(255, 0, 1);
+    const char *const advice = "0 for black and 1 for white";
+    convae_network *denoiser = denoiser_of(1, 1);
+    ASSERT_FAILS(convae_denoiser_train(data, DENOISER(.noise = 25), nullptr, &denoiser),
+                 CONVAE_ERROR_ARGUMENT, advice);
+    ASSERT_FAILS(convae_denoiser_fit(denoiser, data, DENOISER(.noise = 25), nullptr),
+                 CONVAE_ERROR_ARGUMENT, advice);
+    ASSERT_FAILS(
+        convae_denoiser_clean(denoiser, data, 0, make_tensor(1, (convae_shape){1, 16, 16})),
+        CONVAE_ERROR_ARGUMENT, advice);
+    convae_network_free(denoiser);
+}
+END_TEST
+
 /* The truth is one pass over the image by `whole`, the same layers at the image's size. */
 static void assert_seamless(convae_network *denoiser, convae_network *whole)
 {
@@ -109,12 +153,13 @@ START_TEST(tiles_leave_no_seams)
 {
     const convae_shape shapes[] = {{1, 1104, 24}, {1, 528, 600}};
     const convae_shape shape = shapes[_i % 2];
-    const struct family family = {"denoiser", {1, 16, 16}, .depth = 2 + (size_t)_i / 2};
+    const convae_shape patch = {1, 16, 16};
+    const struct unet unets[] = {{2, 3, false}, {3, 1, true}};
     convae_network *networks[2];
     for (size_t i = 0; i < COUNT_OF(networks); i++) {
         struct text text = {.context = workshop.context};
-        text_append(&text, "input " SHAPE_FORMAT "\n", SHAPE_FIELDS(i ? shape : family.input));
-        restorer_describe(&family, 2, &text);
+        text_append(&text, "input " SHAPE_FORMAT "\n", SHAPE_FIELDS(i ? shape : patch));
+        restorer_describe(&unets[_i / 2], 1, 2, &text);
         char *description = text_finish(&text);
         networks[i] = make_network(description);
         memory_free(workshop.context, description);
@@ -454,6 +499,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_patch_is_flipped_turned_and_reflected);
     tcase_add_loop_test(tests, noise_of_the_given_strength_is_removed, 0, 4);
     tcase_add_test(tests, targets_teach_in_place_of_noise);
+    tcase_add_loop_test(tests, a_narrow_range_is_cleaned_as_well_as_a_full_one, 0, 2);
+    tcase_add_test(tests, floats_of_another_range_are_refused);
     tcase_add_loop_test(tests, tiles_leave_no_seams, 0, 4);
     tcase_add_test(tests, tiles_of_unpadded_layers_leave_no_seams);
     tcase_add_test(tests, an_inspector_finds_spots_where_they_are);
