@@ -9,18 +9,8 @@
 
 #include <string.h>
 
-#define SPLITS "train training test testing"
+#define SPLITS TRAIN_WORDS " " TEST_WORDS
 #define WRAPPING SPLITS " " WRAPPING_WORDS
-
-static bool is_unlabelled(const char *path)
-{
-    struct folder_name name;
-    while (naming_take_folder(&path, "/", &name)) {
-        if (naming_read_folder(name.text).unlabelled)
-            return true;
-    }
-    return false;
-}
 
 /* Beside other classes, even "photos" or "train" is one, if the images lie right in it. */
 static struct folder_name class_in(const char *path, bool has_siblings)
@@ -47,7 +37,8 @@ static struct shared find_shared(const struct image_list *list)
 {
     const char *first = nullptr, *last = nullptr;
     for (size_t i = 0; i < list->count; i++) {
-        if (has_class(image_list_name(list, i)) && !is_unlabelled(image_list_name(list, i))) {
+        if (has_class(image_list_name(list, i)) &&
+            !naming_is_unlabelled(image_list_name(list, i))) {
             last = image_list_name(list, i);
             first = first ? first : last;
         }
@@ -81,13 +72,16 @@ static char *spell(const convae_context *context, const char *name)
 static struct folder_name class_of(const struct image_list *list, struct shared shared,
                                    const char *path)
 {
-    if (strncmp(path, shared.path, shared.bytes) != 0 || is_unlabelled(path))
+    if (strncmp(path, shared.path, shared.bytes) != 0 || naming_is_unlabelled(path))
         return (struct folder_name){};
     struct folder_name outermost;
-    naming_take_folder(&(const char *){path + shared.bytes}, "/", &outermost);
-    if (naming_is_among(outermost.text, SPLITS) && shared.depth + 1 != list->split_depth)
-        return outermost;
-    return class_in(path + shared.bytes, true);
+    const char *inside = path + shared.bytes;
+    naming_take_folder(&inside, "/", &outermost);
+    if (shared.depth + 1 == list->split_depth &&
+        naming_read_folder(outermost.text).role != FOLDER_PLAIN)
+        return class_in(inside, true);
+    return naming_is_among(outermost.text, SPLITS) ? outermost
+                                                   : class_in(path + shared.bytes, true);
 }
 
 static convae_status find_classes(const struct image_list *list, const char **found, bool *any)

@@ -57,9 +57,6 @@ static void read_ending(const char *name, struct naming *naming)
         naming->format = FORMAT_CIFAR;
 }
 
-#define TRAIN_WORDS "train training"
-#define TEST_WORDS "test testing t10k"
-
 static uint64_t add_to_family(uint64_t family, struct word word)
 {
     /* The two cases of a letter differ in one bit, which digits all have. */
@@ -95,17 +92,35 @@ struct naming naming_add(struct naming outer, const char *name)
     return outer;
 }
 
+#define VALIDATION_WORDS "val valid validation dev eval holdout test1"
+#define UNLABELLED_WORDS "unlabelled unlabeled"
+
+/* Also ends a word where a capital follows a small letter: in PublicTest, but not in HoldOut. */
+static bool next_folder_word(struct word *word)
+{
+    if (!next_word(word))
+        return false;
+    if (is_among(*word, VALIDATION_WORDS " " UNLABELLED_WORDS))
+        return true;
+    for (size_t i = 1; i < word->length; i++) {
+        const char before = word->start[i - 1], letter = word->start[i];
+        if (before >= 'a' && before <= 'z' && letter >= 'A' && letter <= 'Z')
+            word->length = i;
+    }
+    return true;
+}
+
 struct folder_words naming_read_folder(const char *name)
 {
     struct folder_words words = {};
-    for (struct word word = {name, 0}; next_word(&word);) {
+    for (struct word word = {name, 0}; next_folder_word(&word);) {
         if (is_among(word, TRAIN_WORDS))
             words.role = FOLDER_TRAIN;
         else if (is_among(word, TEST_WORDS))
             words.role = FOLDER_TEST;
-        else if (is_among(word, "val valid validation dev eval holdout test1"))
+        else if (is_among(word, VALIDATION_WORDS))
             words.role = words.role == FOLDER_PLAIN ? FOLDER_VALIDATION : words.role;
-        else if (is_among(word, "unlabelled unlabeled"))
+        else if (is_among(word, UNLABELLED_WORDS))
             words.unlabelled = true;
         else if (!is_among(word, WRAPPING_WORDS " set split"))
             words.family = add_to_family(words.family, word);
@@ -121,4 +136,14 @@ bool naming_take_folder(const char **path, const char *slashes, struct folder_na
     snprintf(name->text, sizeof name->text, "%.*s", slash ? (int)(slash - *path) : 0, *path);
     *path = slash ? slash + 1 : *path;
     return slash;
+}
+
+bool naming_is_unlabelled(const char *path)
+{
+    struct folder_name name;
+    while (naming_take_folder(&path, "/", &name)) {
+        if (naming_read_folder(name.text).unlabelled)
+            return true;
+    }
+    return false;
 }

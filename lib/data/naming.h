@@ -33,6 +33,9 @@ struct naming naming_add(struct naming outer, const char *name);
 /* Whether `word` is one of `choices`, which have spaces between them, in any letter case. */
 bool naming_is_among(const char *word, const char *choices);
 
+#define TRAIN_WORDS "train training"
+#define TEST_WORDS "test testing t10k"
+
 /* Folders that only hold others, and say nothing of a class. */
 #define WRAPPING_WORDS "labelled labeled images image imgs img data dataset pictures photos"
 
@@ -59,5 +62,8 @@ struct folder_name {
 
 /* Moves `*path` past its first folder, which any of `slashes` ends. At the file: false, and "". */
 bool naming_take_folder(const char **path, const char *slashes, struct folder_name *name);
+
+/* Whether any folder of a path is named as one of unlabelled images. */
+bool naming_is_unlabelled(const char *path);
 
 #endif

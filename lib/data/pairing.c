@@ -121,13 +121,6 @@ static void cut_shared_beginning(struct entry *entries, size_t count)
         entries[i].key.start += span_bytes(shared);
 }
 
-static void sort_side(struct entry *entries, size_t count)
-{
-    cut_shared_ending(entries, count);
-    cut_shared_beginning(entries, count);
-    qsort(entries, count, sizeof *entries, compare_entries);
-}
-
 /* The start of a key that tells it from all others on its side. What follows may be anything. */
 static struct span telling_part(const struct entry *entries, size_t count, size_t at)
 {
@@ -179,27 +172,56 @@ static convae_status check_pairs(const struct entry *inputs, const struct entry 
     return CONVAE_OK;
 }
 
-static struct entry entry_of(const char *name, size_t place)
+/* Keys begin with the names' folders, or after them. Returns whether any name has a folder. */
+static bool sort_side(struct entry *entries, size_t count, bool with_folders)
 {
-    return (struct entry){name, {name, name + strlen(name) - image_extension_bytes(name)}, place};
+    bool has_folders = false;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = entries[i].name, *slash = strrchr(name, '/');
+        has_folders |= slash != nullptr;
+        entries[i].key = (struct span){slash && !with_folders ? slash + 1 : name,
+                                       name + strlen(name) - image_extension_bytes(name)};
+    }
+    cut_shared_ending(entries, count);
+    cut_shared_beginning(entries, count);
+    qsort(entries, count, sizeof *entries, compare_entries);
+    return has_folders;
+}
+
+/* As day1/a and day2/b with a and b: the files match, and only one side is sorted into folders. */
+static bool pair_by_files(struct entry *inputs, struct entry *targets, size_t count)
+{
+    const bool inputs_have_folders = sort_side(inputs, count, false);
+    bool match = sort_side(targets, count, false) != inputs_have_folders;
+    for (size_t i = 0; match && i < count; i++)
+        match = liken(inputs[i].key, targets[i].key).order == 0 &&
+                (i == 0 || liken(inputs[i].key, inputs[i - 1].key).order != 0);
+    return match;
+}
+
+static convae_status pair(struct entry *inputs, struct entry *targets, size_t count)
+{
+    if (pair_by_files(inputs, targets, count))
+        return CONVAE_OK;
+    sort_side(inputs, count, true);
+    sort_side(targets, count, true);
+    return check_pairs(inputs, targets, count);
 }
 
 convae_status pairing_order_targets(const convae_dataset *inputs, struct image_list *targets)
 {
     const size_t count = targets->count;
-    if (inputs->count != count || !convae_dataset_file(inputs, 0))
+    if (inputs->count != count || count == 1 || !convae_dataset_file(inputs, 0))
         return CONVAE_OK;
     struct entry *ours = memory_new_raw(targets->context, count, 2 * sizeof *ours);
     if (!ours)
         return CONVAE_ERROR_MEMORY;
     struct entry *theirs = ours + count;
     for (size_t i = 0; i < count; i++) {
-        ours[i] = entry_of(convae_dataset_file(inputs, i), i);
-        theirs[i] = entry_of(image_list_name(targets, i), i);
+        ours[i] = (struct entry){convae_dataset_file(inputs, i), .place = i};
+        theirs[i] = (struct entry){image_list_name(targets, i), .place = i};
     }
-    sort_side(ours, count);
-    sort_side(theirs, count);
-    const convae_status status = check_pairs(ours, theirs, count);
+    const convae_status status = pair(ours, theirs, count);
     for (size_t i = 0; i < count; i++)
         targets->paths[ours[i].place] = theirs[i].name - targets->folder_bytes;
     memory_free(targets->context, ours);

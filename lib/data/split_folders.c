@@ -40,7 +40,8 @@ static bool next_child(const struct image_list *list, const struct subfolder *pa
 
 /* Folders side by side, but for those of unlabelled images. */
 struct level {
-    size_t folders, flat;
+    size_t folders, flat; /* Without validation's, which say nothing of how classes are laid out. */
+    size_t plain_and_deep;
     size_t of_role[FOLDER_ROLES];
     bool has_bare_test;
     bool has_pair; /* As train/ and val/, or seg_train/ and seg_test/. */
@@ -54,8 +55,9 @@ static struct level survey(const struct image_list *list, const struct subfolder
         const struct folder_words words = child.words;
         if (words.role == FOLDER_PLAIN && words.unlabelled)
             continue;
-        level.folders++;
-        level.flat += child.is_flat;
+        level.folders += words.role != FOLDER_VALIDATION;
+        level.flat += words.role != FOLDER_VALIDATION && child.is_flat;
+        level.plain_and_deep += words.role == FOLDER_PLAIN && !child.is_flat;
         level.has_bare_test |= words.role == FOLDER_TEST && words.family == 0;
         if (level.of_role[words.role]++ == 0 || words.family == 0)
             families[words.role] = words.family;
@@ -82,8 +84,10 @@ static enum verdict judge_unpaired(const struct level *level, const struct subfo
     if (level->of_role[FOLDER_PLAIN] == 0 && level->of_role[FOLDER_TRAIN] > 0 &&
         level->of_role[FOLDER_TEST] > 0)
         return level->flat == level->folders && !level->has_bare_test ? IS_UNCLEAR : IS_SPLIT;
+    if (!is_bare && (folder->is_flat || level->plain_and_deep > 0))
+        return IS_CLASS;
     if (!is_bare)
-        return !folder->is_flat && level->of_role[FOLDER_PLAIN] == 0 ? IS_SPLIT : IS_CLASS;
+        return level->of_role[FOLDER_PLAIN] < 2 ? IS_SPLIT : IS_UNCLEAR;
     /* What is left is train/. Classes are laid out alike, and beside a split there is little. */
     const size_t alike = (folder->is_flat ? level->flat : level->folders - level->flat) - 1;
     if (folder->is_flat)
@@ -121,6 +125,7 @@ struct marking {
     struct mark *marks;            /* One for each image. */
     size_t counts[NAMED_TEST + 1]; /* Of the images in each split. */
     size_t depths[NAMED_TEST + 1]; /* Of each split's folder. */
+    bool has_loose;                /* Some images are neither in a split nor spare. */
 };
 
 static void mark_folder(struct marking *work, const struct subfolder *folder, struct mark mark)
@@ -155,12 +160,12 @@ static convae_status mark_within(struct marking *work, const struct subfolder *p
     return CONVAE_OK;
 }
 
-/* Images outside any split stand in for one that is missing. */
+/* Images outside any split stand in for one that is missing, and spare ones do as a last resort. */
 static bool is_kept(const struct marking *work, size_t image, enum named_split wanted)
 {
     const struct mark mark = work->marks[image];
     if (mark.is_spare && work->counts[NAMED_TRAIN] > 0)
-        return wanted == NAMED_TRAIN;
+        return wanted == NAMED_TRAIN || (work->counts[wanted] == 0 && !work->has_loose);
     return mark.split == (work->counts[wanted] > 0 ? wanted : NAMED_NO_SPLIT);
 }
 
@@ -197,6 +202,8 @@ convae_status split_folders_keep(struct image_list *list, const char *folder, co
     if (!work.marks)
         return CONVAE_ERROR_MEMORY;
     convae_status status = mark_within(&work, &(struct subfolder){.images = {0, list->count}});
+    for (size_t i = 0; i < list->count; i++)
+        work.has_loose |= work.marks[i].split == NAMED_NO_SPLIT && !work.marks[i].is_spare;
     if (status == CONVAE_OK)
         status =
             keep_marked(list, &work, folder, split == CONVAE_SPLIT_TEST ? NAMED_TEST : NAMED_TRAIN);

@@ -4,6 +4,7 @@
 #include "core/sized.h"
 #include "data/background.h"
 #include "data/convert.h"
+#include "data/naming.h"
 #include "tasks/blemish.h"
 #include "tasks/inspector.h"
 #include "tasks/twins.h"
@@ -43,20 +44,27 @@ static void describe(const struct family *family, uint32_t maps, struct text *te
     restorer_describe(&unet, family->input.channels, maps, text);
 }
 
+static bool is_vouched_for(const convae_dataset *data, size_t sample)
+{
+    const char *file = convae_dataset_file(data, sample);
+    return !file || !naming_is_unlabelled(file);
+}
+
 static convae_status select_good(const convae_dataset *data, convae_dataset **good)
 {
     TRY(dataset_filter(data, choose_test_of_good(data), good));
-    if (*good && (*good)->count < data->count)
+    if (!*good && !dataset_has_several_classes(data))
+        TRY(dataset_filter(data, is_vouched_for, good));
+    if (!*good)
+        return FAIL(CONVAE_ERROR_ARGUMENT,
+                    "%s has %s, and none is \"good\": give only good images, or put them in a "
+                    "folder of that name",
+                    data->inputs.stores[0]->name,
+                    dataset_has_several_classes(data) ? "several classes" : "unlabelled images");
+    if ((*good)->count < data->count)
         context_log(data->context, "learning from the %zu good images of %zu", (*good)->count,
                     data->count);
-    if (*good)
-        return CONVAE_OK;
-    if (dataset_has_several_classes(data))
-        return FAIL(CONVAE_ERROR_ARGUMENT,
-                    "%s has several classes, and none is \"good\": give only good images, or put "
-                    "them in a folder of that name",
-                    data->inputs.stores[0]->name);
-    return dataset_select(data, nullptr, data->count, good);
+    return CONVAE_OK;
 }
 
 /* Enough for the rate of false alarms, if half of the samples are. */

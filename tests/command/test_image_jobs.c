@@ -157,6 +157,15 @@ START_TEST(an_inspector_heeds_the_name_of_the_data_itself)
 }
 END_TEST
 
+START_TEST(an_inspector_does_not_take_unlabelled_images_for_good)
+{
+    write_folder("parts/train", 4, 100);
+    write_folder("parts/unlabelled", 3, 110);
+    command_run("train inspector parts --maps 2 --steps 1 -o model", 0);
+    assert_says("err", "the 4 good images of 7");
+}
+END_TEST
+
 static const struct {
     const char *words, *answer;
 } wrong_calls[] = {
@@ -195,6 +204,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, cleaned_images_keep_their_names_sizes_and_depths);
     tcase_add_test(tests, an_inspector_reads_mvtecs_layout);
     tcase_add_test(tests, an_inspector_heeds_the_name_of_the_data_itself);
+    tcase_add_test(tests, an_inspector_does_not_take_unlabelled_images_for_good);
     tcase_add_loop_test(tests, wrong_calls_are_named, 0, COUNT_OF(wrong_calls));
     tcase_add_test(tests, a_cap_on_memory_changes_no_bit);
 }

@@ -10,59 +10,69 @@
 #include <string.h>
 
 /* The files in the order of their bytes, and the class of each that the train or test split has. */
-static const struct {
+struct layout {
     const char *files, *classes;
-} layouts[] =
-    {
-        {"cat/1 cat/2 dog/1", "cat cat dog"},
-        {"Train/cat/1 Train/dog/1 test/bird/1", "cat dog"},
-        {"cat/test/1 cat/train/1 dog/train/1", "cat dog"},
-        {"pets/cat/day1/1 pets/dog/day1/1 pets/dog/day2/1", "cat dog dog"},
-        {"cat/images/1 dog/images/1", "cat dog"},
-        {"Unlabeled/1 cat/1 dog/1 loose", "- cat dog -"},
-        {"ground_truth/crack/1 test/crack/1 train/good/1 train/good/2", "good good"},
-        {"labelled/cat/1 labelled/dog/1 unlabelled/1", "cat dog -"},
-        {"loose pets/cat/1 pets/dog/1", "- cat dog"},
-        {"drawings/1 photos/1", "drawings photos"},
-        {"bus/1 car/1 train/1", "bus car train"},
-        {"failed_test/1 passed_test/1 unclear/1", "failed_test passed_test unclear"},
-        {"extra/1 train/1 val/1", "-"},
-        {"caf\xe9/1 tea/1", "caf%E9 tea"},
-        {"images/1 images/2", "- -"},
-        {"1 2", "- -"},
-        {"Cat/1 cat/1", "Cat cat"},
-        {"test/bus/1 test/train/1 train/bus/1 train/train/1", "bus train"},
-        {"test/beaker/1 train/beaker/1 train/test_tube/1", "beaker test_tube"},
-        {"train/bus/a/1 train/train/a/1 val/bus/1 val/train/1", "bus train"},
-        {"train/beaker/1 train/test/1", "beaker test"},
-        {"bus/test/1 bus/train/1 train/test/1 train/train/1", "bus train"},
-        {"beaker/1 flask/1 test_tube/1", "beaker flask test_tube"},
-        {"beaker/a/1 test_tube/a/1", "beaker test_tube"},
-        {"bullet_train/1 bus/1 test_tube/1", "bullet_train bus test_tube"},
-        {"images/bus/1 images/car/1 images/train/1", "bus car train"},
-        {"bus/1 car/1 loose train/1 unlabelled/1", "bus car - train -"},
-        {"cat/1 dog/1 test/1", "cat dog"},
-        {"seg_pred/1 seg_test/cat/1 seg_train/cat/1 seg_train/dog/1", "cat dog"},
-        {"test_v1/cat/1 train_v2/cat/1 train_v2/dog/1", "cat dog"},
-        {"test_run/test/cat/1 test_run/train/cat/1 test_run/train/dog/1", "cat dog"},
-        {"ground_truth/crack/1 train/good/1", "good"},
-        {"test1/1 train/1", "-"},
-        {"test/cat/1 train/cat/1 train/dog/1 unlabelled/1", "cat dog -"},
-        {"UNLABELED/a/1 train/cat/1 train/dog/1", "- cat dog"},
-        {"train/cat/1 train/dog/1 unlabeled_images/1 val/cat/1", "cat dog -"},
-        {"labelled/test/cat/1 labelled/train/cat/1 labelled/train/dog/1 unlabelled/1", "cat dog -"},
-        {"cat/train/1 cat/unlabelled/1 dog/train/1", "cat - dog"},
-        {"labelled_jar/1 unlabelled_jar/1", "labelled_jar unlabelled_jar"},
-},
-  test_layouts[] = {
-      {"test/bus/1 test/train/1 train/bus/1 train/train/1", "bus train"},
-      {"test/beaker/1 train/beaker/1 train/test_tube/1", "beaker"},
-      {"bus/test/1 bus/train/1 train/test/1 train/train/1 train/train/2", "bus train"},
-      {"beaker/1 flask/1 test_tube/1", "beaker flask test_tube"},
-      {"ground_truth/crack/1 test/crack/1 test/good/1 train/good/1", "crack good"},
-      {"test/cat/1 train/cat/1 unlabelled/1", "cat"},
-      {"train/bus/1 unlabelled/1 val/bus/1 val/train/1", "bus train"},
-      {"cat/1 dog/1 unlabelled/1", "cat dog -"},
+};
+
+static const struct layout layouts[] = {
+    {"cat/1 cat/2 dog/1", "cat cat dog"},
+    {"Train/cat/1 Train/dog/1 test/bird/1", "cat dog"},
+    {"cat/test/1 cat/train/1 dog/train/1", "cat dog"},
+    {"pets/cat/day1/1 pets/dog/day1/1 pets/dog/day2/1", "cat dog dog"},
+    {"cat/images/1 dog/images/1", "cat dog"},
+    {"Unlabeled/1 cat/1 dog/1 loose", "- cat dog -"},
+    {"ground_truth/crack/1 test/crack/1 train/good/1 train/good/2", "good good"},
+    {"labelled/cat/1 labelled/dog/1 unlabelled/1", "cat dog -"},
+    {"loose pets/cat/1 pets/dog/1", "- cat dog"},
+    {"drawings/1 photos/1", "drawings photos"},
+    {"bus/1 car/1 train/1", "bus car train"},
+    {"failed_test/1 passed_test/1 unclear/1", "failed_test passed_test unclear"},
+    {"extra/1 train/1 val/1", "-"},
+    {"caf\xe9/1 tea/1", "caf%E9 tea"},
+    {"images/1 images/2", "- -"},
+    {"1 2", "- -"},
+    {"Cat/1 cat/1", "Cat cat"},
+    {"test/bus/1 test/train/1 train/bus/1 train/train/1", "bus train"},
+    {"test/beaker/1 train/beaker/1 train/test_tube/1", "beaker test_tube"},
+    {"train/bus/a/1 train/train/a/1 val/bus/1 val/train/1", "bus train"},
+    {"train/beaker/1 train/test/1", "beaker test"},
+    {"bus/test/1 bus/train/1 train/test/1 train/train/1", "bus train"},
+    {"beaker/1 flask/1 test_tube/1", "beaker flask test_tube"},
+    {"beaker/a/1 test_tube/a/1", "beaker test_tube"},
+    {"bullet_train/1 bus/1 test_tube/1", "bullet_train bus test_tube"},
+    {"images/bus/1 images/car/1 images/train/1", "bus car train"},
+    {"bus/1 car/1 loose train/1 unlabelled/1", "bus car - train -"},
+    {"cat/1 dog/1 test/1", "cat dog"},
+    {"seg_pred/1 seg_test/cat/1 seg_train/cat/1 seg_train/dog/1", "cat dog"},
+    {"test_v1/cat/1 train_v2/cat/1 train_v2/dog/1", "cat dog"},
+    {"test_run/test/cat/1 test_run/train/cat/1 test_run/train/dog/1", "cat dog"},
+    {"ground_truth/crack/1 train/good/1", "good"},
+    {"test1/1 train/1", "-"},
+    {"test/cat/1 train/cat/1 train/dog/1 unlabelled/1", "cat dog -"},
+    {"UNLABELED/a/1 train/cat/1 train/dog/1", "- cat dog"},
+    {"train/cat/1 train/dog/1 unlabeled_images/1 val/cat/1", "cat dog -"},
+    {"labelled/test/cat/1 labelled/train/cat/1 labelled/train/dog/1 unlabelled/1", "cat dog -"},
+    {"cat/train/1 cat/unlabelled/1 dog/train/1", "cat - dog"},
+    {"labelled_jar/1 unlabelled_jar/1", "labelled_jar unlabelled_jar"},
+    {"cars_train/a/1 cars_train/b/1 samples/1", "a b"},
+    {"cars_train/a/1 cars_train/b/1 samples/1 test_x/a/1", "a b"},
+    {"mnist_train/a/1 mnist_train/b/1 samples/1 test/1", "a b"},
+    {"PrivateTest/c/1 PublicTest/c/1 Training/a/1 Training/b/1", "a b"},
+    {"UnLabelled/1 train/a/1 train/b/1", "- a b"},
+    {"train/a/1 train/b/1 val_a/c/1 val_b/c/1", "a b"},
+};
+
+static const struct layout test_layouts[] = {
+    {"PrivateTest/c/1 PublicTest/d/1 Training/a/1", "c d"},
+    {"train/a/1 train/b/1 unlabelled/1", "-"},
+    {"test/bus/1 test/train/1 train/bus/1 train/train/1", "bus train"},
+    {"test/beaker/1 train/beaker/1 train/test_tube/1", "beaker"},
+    {"bus/test/1 bus/train/1 train/test/1 train/train/1 train/train/2", "bus train"},
+    {"beaker/1 flask/1 test_tube/1", "beaker flask test_tube"},
+    {"ground_truth/crack/1 test/crack/1 test/good/1 train/good/1", "crack good"},
+    {"test/cat/1 train/cat/1 unlabelled/1", "cat"},
+    {"train/bus/1 unlabelled/1 val/bus/1 val/train/1", "bus train"},
+    {"cat/1 dog/1 unlabelled/1", "cat dog -"},
 };
 
 /* Each image's one pixel is its place in `files`. */
@@ -113,7 +123,8 @@ START_TEST(the_test_split_has_its_own_images_and_all_of_them)
 END_TEST
 
 static const char *const unclear_layouts[] = {"car/1 train/1", "bus/a/1 car/a/1 train/a/1",
-                                              "bullet_train/1 test_tube/1"};
+                                              "bullet_train/1 test_tube/1",
+                                              "bullet_train/a/1 bus/1 car/1"};
 
 START_TEST(a_folder_that_could_be_a_split_or_a_class_is_named)
 {
@@ -174,6 +185,9 @@ static const char *const pairs[][2] = {
     {"01 1 A a-1 a a_1", "01 1 A a-1 a a_1"},
     {"s10/1_noisy s2/10_noisy s2/1_noisy", "s10/1 s2/10 s2/1"},
     {"left right", "one two"},
+    {"day1/1 day1/2 day2/3", "1 2 3"},
+    {"day1/b day2/a", "b a"},
+    {"s1/noisy s2/noisy", "s1 s2"},
 };
 
 static void assert_paired(uint32_t share, uint32_t shares)
@@ -194,6 +208,14 @@ static void assert_paired(uint32_t share, uint32_t shares)
     convae_dataset_free(targets);
     convae_dataset_free(data);
 }
+
+START_TEST(one_image_gets_the_one_target_under_any_name)
+{
+    write_images("25_noisy");
+    write_images_in("clean", "01_clean");
+    assert_paired(0, 1);
+}
+END_TEST
 
 START_TEST(each_image_keeps_its_place_and_gets_its_target)
 {
@@ -250,6 +272,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_split_that_is_named_as_the_data_holds_classes, 0, 2);
     tcase_add_test(tests, only_some_labels_are_kept);
     tcase_add_loop_test(tests, part_numbers_are_names, 0, 2);
+    tcase_add_test(tests, one_image_gets_the_one_target_under_any_name);
     tcase_add_loop_test(tests, each_image_keeps_its_place_and_gets_its_target, 0, COUNT_OF(pairs));
     tcase_add_loop_test(tests, targets_that_do_not_pair_up_are_refused, 0, COUNT_OF(mismatches));
     tcase_add_test(tests, failures_leak_nothing);
