@@ -12,6 +12,7 @@
 enum {
     PATCH_SIDE = 48,
     DEPTH = 2,
+    EASING_STEP = 1000,
     SURVEYED_IMAGES = 64,
 };
 
@@ -96,7 +97,7 @@ static convae_status fit(convae_network *denoiser, const convae_dataset *data, d
                          const struct terms *terms)
 {
     const struct damage damage = {noise > 0 ? add_noise : nullptr, (float)(noise / UINT8_MAX),
-                                  .transposes = noise > 0};
+                                  .transposes = noise > 0, .easing_step = EASING_STEP};
     const double share = terms->options.validation > 0 ? terms->options.validation : 0;
     const struct split_request request = {(size_t)ceil(share * (double)data->count),
                                           .seed =

@@ -21,6 +21,8 @@ enum {
 constexpr double FALLING_SHARE = 0.6;
 constexpr double TIMED_SHARE = 0.33;
 constexpr double MOST_STEPS = 1e12;
+/* The share of the rate below which easing does not take it. */
+constexpr double LEAST_EASE = 0.4;
 
 convae_status terms_read(struct terms *terms, const convae_train_options *given, const char *job)
 {
@@ -105,7 +107,11 @@ static double rate_share(const struct drill *drill, const convae_progress *progr
         return schedule_factor((convae_schedule)drill->terms->options.schedule, step, steps);
     const double fall =
         drill->is_open ? 1 : (double)(steps - step) / (FALLING_SHARE * (double)steps);
-    return fmin(fmin((double)(step + 1) / RISING_STEPS, fall), 1);
+    const uint64_t easing_step = drill->exercise->easing_step;
+    const double ease = easing_step > 0 && step > easing_step
+                            ? fmax(sqrt((double)easing_step / (double)step), LEAST_EASE)
+                            : 1;
+    return ease * fmin(fmin((double)(step + 1) / RISING_STEPS, fall), 1);
 }
 
 static convae_status take_step(void *state, convae_progress *progress, struct effort *effort)

@@ -45,6 +45,7 @@ struct exercise {
 
     uint64_t epoch_steps;
     uint64_t usual_steps; /* If the caller gave no length. Under minutes, a first guess. */
+    uint64_t easing_step; /* From which the rate sinks, by the root of the step. 0 for never. */
     double muon_rate;
 };
 

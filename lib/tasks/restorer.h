@@ -38,6 +38,7 @@ struct damage {
     float amount;
     bool transposes; /* The images are as likely on their side. */
     size_t margin;   /* Pixels this near a cut teach nothing, so that padding means a true edge. */
+    uint64_t easing_step; /* As an exercise's. */
 };
 
 /* `held_out` may be NULL. */

@@ -200,6 +200,7 @@ convae_status restorer_train(convae_network *network, const convae_dataset *data
         .validate = held_out ? validate : nullptr,
         .epoch_steps = (uint64_t)fmax(ceil(patches / (double)batch), least_steps),
         .usual_steps = design_usual_steps(network, batch, MOST_USUAL_PASSES * patches),
+        .easing_step = damage->easing_step,
         .muon_rate = MUON_RATE,
     };
     const convae_status status = drill_run(network, terms, &exercise);

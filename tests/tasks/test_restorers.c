@@ -136,6 +136,29 @@ START_TEST(floats_of_another_range_are_refused)
 }
 END_TEST
 
+static int note_rate(void *user, const convae_progress *progress)
+{
+    if (progress->epoch_ended)
+        ((double *)user)[progress->step / 500] = progress->learning_rate;
+    return progress->step >= 7000;
+}
+
+START_TEST(a_denoisers_rate_eases_to_a_floor)
+{
+    double rates[7000 / 500 + 1] = {};
+    convae_network *denoiser;
+    ck_assert_int_eq(convae_denoiser_train(
+                         wave_data(2, (convae_shape){1, 4, 4}, 1), DENOISER(.maps = 1, .noise = 25),
+                         OPTIONS(.steps = 20000, .batch = 1, .progress = note_rate, .user = rates),
+                         &denoiser),
+                     CONVAE_CANCELLED);
+    ck_assert_double_eq_tol(rates[1000 / 500], 0.01, 1e-5);
+    ck_assert_double_eq_tol(rates[4000 / 500], 0.005, 1e-5);
+    ck_assert_double_eq_tol(rates[7000 / 500], 0.004, 1e-5);
+    convae_network_free(denoiser);
+}
+END_TEST
+
 /* The truth is one pass over the image by `whole`, the same layers at the image's size. */
 static void assert_seamless(convae_network *denoiser, convae_network *whole)
 {
@@ -500,6 +523,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, noise_of_the_given_strength_is_removed, 0, 4);
     tcase_add_test(tests, targets_teach_in_place_of_noise);
     tcase_add_loop_test(tests, a_narrow_range_is_cleaned_as_well_as_a_full_one, 0, 2);
+    tcase_add_test(tests, a_denoisers_rate_eases_to_a_floor);
     tcase_add_test(tests, floats_of_another_range_are_refused);
     tcase_add_loop_test(tests, tiles_leave_no_seams, 0, 4);
     tcase_add_test(tests, tiles_of_unpadded_layers_leave_no_seams);
